@@ -1,0 +1,37 @@
+"""Choosing where, and at what precision, the networks run."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mmqscraft.errors import UserError, reason
+
+PRECISIONS = ('auto', 'fp32', 'bf16')
+_CPU_INFO = Path('/proc/cpuinfo')
+# Without these instructions, bfloat16 is emulated and slower than float32.
+_CPU_HAS_BF16 = _CPU_INFO.exists() and 'avx512_bf16' in _CPU_INFO.read_text()
+
+
+def pick_device(name: str | torch.device | None = None) -> torch.device:
+    """The named device, or the best one present."""
+    if name is None:
+        name = 'cuda' if torch.cuda.is_available() else 'mps' if torch.backends.mps.is_available() else 'cpu'
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise UserError(f'device {name}: {reason(error)}') from error
+
+
+def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
+    """'auto' is bfloat16 on hardware that has it. 'fp32' leaves an outer autocast, such as `--amp`'s, alone."""
+    if precision not in PRECISIONS:
+        raise UserError(f'precision {precision!r}: choose from {", ".join(PRECISIONS)}')
+    if device.type == 'cuda':
+        native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        native = device.type == 'cpu' and _CPU_HAS_BF16
+    if precision == 'bf16' or (precision == 'auto' and native):
+        return torch.autocast(device.type, torch.bfloat16)
+    return nullcontext()

@@ -1,0 +1,86 @@
+"""Checking paths before slow work, and writing files whole or not at all."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mmqscraft.errors import UserError, reason
+
+PathLike = str | os.PathLike[str]
+PARTIAL_PREFIX = '.partial-'
+
+
+def existing(path: PathLike) -> Path:
+    """The path, if something readable and not empty is there."""
+    path = Path(path)
+    if not os.path.exists(path):
+        raise UserError(f'{path}: no such file or folder')
+    if not os.access(path, os.R_OK):
+        raise UserError(f'{path}: no permission to read it')
+    if path.is_file() and path.stat().st_size == 0:
+        raise UserError(f'{path}: the file is empty')
+    return path
+
+
+def natural_key(name: PathLike) -> list[str | int]:
+    """Sorts frame2 before frame10."""
+    parts = re.split(r'(\d+)', str(name).lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def listing(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    """A folder's files of some kinds in natural order, without hidden ones such as macOS's `._*`."""
+    endings = tuple(suffixes)
+    names = [name for name in os.listdir(folder) if name.lower().endswith(endings) and name[0] != '.']
+    return [folder / name for name in sorted(names, key=natural_key)]
+
+
+def check_output(out: PathLike, inputs: Iterable[object] = (), folder: bool = False) -> Path:
+    """Refuses an output that cannot be written or that would destroy something."""
+    out = Path(out)
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and os.path.exists(source):
+            if os.path.exists(out) and out.samefile(source):
+                raise UserError(f'{out}: the output is also an input; choose another name')
+            if Path(source).resolve() == out.resolve().parent:
+                raise UserError(f'{out}: the output is inside the input folder; choose another place')
+    try:
+        if out.exists() and out.is_dir() != folder:
+            raise UserError(f'{out}: exists and is {"not " if folder else ""}a folder')
+        if folder and out.exists() and any(out.iterdir()):
+            raise UserError(f'{out}: the folder is not empty; choose a new one')
+        parent = next(parent for parent in out.resolve().parents if parent.exists())
+        tempfile.TemporaryFile(dir=parent).close()
+    except OSError as error:
+        raise UserError(f'{out}: cannot be written: {reason(error)}') from error
+    return out
+
+
+@contextmanager
+def replacing(out: PathLike) -> Iterator[Path]:
+    """Yields a scratch path whose file or folder takes the place of `out` if the block succeeds."""
+    target = Path(out).resolve()
+    scratch = None
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=target.parent))
+        draft = scratch / target.name
+        yield draft
+        if draft.is_file():
+            with draft.open('rb+') as file:
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise UserError(f'{out}: cannot be written: {reason(error)}') from error
+    finally:
+        if scratch is not None:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_bytes(out: PathLike, data: bytes) -> None:
+    with replacing(out) as draft:
+        draft.write_bytes(data)
