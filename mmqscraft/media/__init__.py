@@ -1,0 +1,1 @@
+"""Photos and video in and out, cropping and pasting back."""

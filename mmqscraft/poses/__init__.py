@@ -1,0 +1,1 @@
+"""Skeletons, keypoint files, detectors, tracking and retargeting."""

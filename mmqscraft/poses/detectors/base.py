@@ -1,0 +1,58 @@
+"""What every pose detector offers: look for people, then estimate a pose at each place."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mmqscraft.poses.skeleton import body_size, is_person, pose_distance
+
+MAX_PEOPLE = 6
+# Closer than this, in body sizes, two poses are the same person found twice.
+SAME_PERSON = 0.06
+
+
+class Sighting(NamedTuple):
+    """A pose in pixels, and the detector's own note of where to look in the next frame."""
+
+    pose: np.ndarray
+    region: np.ndarray
+
+
+class PoseDetector(ABC):
+    """Joints scored at or under `threshold` are reported as missing."""
+
+    name: str
+    threshold: float
+
+    @abstractmethod
+    def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
+        """The people in an RGB picture. Those in `known` may be left out."""
+
+    @abstractmethod
+    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
+        """The poses in the regions, without those where nobody is."""
+
+    def people(self, image: np.ndarray) -> list[np.ndarray]:
+        """Everyone's pose in one picture, the largest first."""
+        return sorted((person.pose for person in distinct(self.search(image, []))), key=body_size, reverse=True)
+
+    def first_person(self, image: np.ndarray) -> np.ndarray | None:
+        """The pose that the metrics take for a picture."""
+        return next(iter(self.people(image)), None)
+
+
+def distinct(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """The first sighting of each person."""
+    kept: list[Sighting] = []
+    for person in sightings:
+        if is_person(person.pose) and all(pose_distance(person.pose, other.pose) > SAME_PERSON for other in kept):
+            kept.append(person)
+    return kept[:MAX_PEOPLE]
+
+
+def thresholded(keypoints: np.ndarray, threshold: float) -> np.ndarray:
+    """Marks doubtful and non-finite joints as missing."""
+    trusted = (keypoints[..., 2] > threshold) & np.isfinite(keypoints).all(-1)
+    return np.where(trusted[..., None], keypoints, 0).astype(np.float32)

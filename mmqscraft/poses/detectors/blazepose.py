@@ -1,0 +1,128 @@
+"""MediaPipe's BlazePose, whose weights come with the package.
+
+MediaPipe's own pipeline keeps to one person. Running its two networks separately finds several, and leaves no
+state between calls.
+"""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from google.protobuf import text_format
+from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
+from mediapipe.framework.formats.rect_pb2 import NormalizedRect
+from mediapipe.python.solution_base import SolutionBase
+
+from mmqscraft.compat import native_logs_silenced
+from mmqscraft.media.photo import size_of
+from mmqscraft.poses.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct, thresholded
+from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, person_box, pose_distance
+
+_FINDER = """
+input_stream: "image" output_stream: "detections"
+node { calculator: "PoseDetectionCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections" }
+"""
+_LANDMARKER = """
+input_stream: "image" input_stream: "roi" output_stream: "landmarks" output_stream: "region"
+node {
+  calculator: "PoseLandmarkByRoiCpu"
+  input_side_packet: "MODEL_COMPLEXITY:complexity" input_side_packet: "ENABLE_SEGMENTATION:segment"
+  input_stream: "IMAGE:image" input_stream: "ROI:roi"
+  output_stream: "LANDMARKS:landmarks" output_stream: "AUXILIARY_LANDMARKS:region"
+}
+"""
+_ROOM = 1.25  # MediaPipe's own margin around the body's circle.
+
+
+class MediaPipeDetector(PoseDetector):
+    """A region is two points: the middle of the hips, and the top of the circle around the body."""
+
+    name = 'mediapipe'
+
+    def __init__(self, threshold: float = 0.5) -> None:
+        self.threshold = threshold
+        self.warmed_up = False
+        with native_logs_silenced():
+            self.finder = _graph(_FINDER)
+            self.landmarker = _graph(_LANDMARKER, complexity=1, segment=False)
+            blank = np.zeros((8, 8, 3), np.uint8)  # The graphs load, and talk, when they first run.
+            self._find(blank)
+            self.estimate(blank, [np.array([[4.0, 4.0], [4.0, 0.0]])])
+
+    def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
+        people = list(known)
+        for window in _windows(size_of(image)):
+            while len(people) < MAX_PEOPLE and (person := self._another(image, window, people)):
+                people.append(person)
+        return people[len(known) :] if people else self._guess(image)
+
+    def first_person(self, image: np.ndarray) -> np.ndarray | None:
+        """The pose that MediaPipe's own pipeline gives for a still picture."""
+        people = self.estimate(image, self._find(image))
+        return people[0].pose if people else None
+
+    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
+        size = np.array(size_of(image))
+        people = []
+        for centre, top in regions:
+            (x, y), (dx, dy) = centre / size, top - centre
+            width, height = 2 * _ROOM * np.hypot(dx, dy) / size
+            roi = NormalizedRect(x_center=x, y_center=y, width=width, height=height, rotation=np.arctan2(dx, -dy))
+            with nullcontext() if self.warmed_up else native_logs_silenced():
+                result = self.landmarker.process({'image': image, 'roi': roi})
+            if result.landmarks:
+                self.warmed_up = True
+                joints = np.array([(p.x, p.y, p.visibility) for p in result.landmarks.landmark]) * (*size, 1)
+                region = np.array([(p.x, p.y) for p in result.region.landmark]) * size
+                people.append(Sighting(thresholded(convert(joints, BLAZEPOSE_33), self.threshold), region))
+        return people
+
+    def _find(self, image: np.ndarray) -> list[np.ndarray]:
+        """The region of the likeliest person, if there is one."""
+        detections = self.finder.process({'image': np.ascontiguousarray(image)}).detections or []
+        points = [detection.location_data.relative_keypoints[:2] for detection in detections]
+        return [np.array([(p.x, p.y) for p in pair]) * size_of(image) for pair in points]
+
+    def _guess(self, image: np.ndarray) -> list[Sighting]:
+        """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
+        for rows, columns in _windows(size_of(image)):
+            x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
+            people = self.estimate(
+                image, [np.array([[x, 0.55 * height], [x, 0.08 * height]]) + np.array([0, rows.start])]
+            )
+            for _ in range(2):  # Estimates of a real person settle; those of foliage or furniture wander.
+                before, people = people, self.estimate(image, [person.region for person in people])
+            if people and found(people[0].pose).sum() >= 12 and pose_distance(before[0].pose, people[0].pose) < 0.02:
+                return people
+        return []
+
+    def _another(self, image: np.ndarray, window: tuple[slice, slice], people: list[Sighting]) -> Sighting | None:
+        """Someone in the window who is not among `people`, found by painting those over."""
+        rest = image.copy()
+        for person in people:
+            x0, y0, x1, y1 = person_box(person.pose).clip(0).astype(int)
+            rest[y0:y1, x0:x1] = 127
+        regions = [region + np.array([window[1].start, window[0].start]) for region in self._find(rest[window])]
+        # The finder's region is rough, so estimate again from the first estimate's, on the real pixels.
+        again = self.estimate(image, [person.region for person in self.estimate(rest, regions)])
+        new = distinct([*people, *again])[len(people) :]
+        return new[0] if new else None
+
+
+def _graph(text: str, **side_inputs: Any) -> SolutionBase:
+    return SolutionBase(graph_config=text_format.Parse(text, CalculatorGraphConfig()), side_inputs=side_inputs)
+
+
+def _windows(size: tuple[int, int]) -> list[tuple[slice, slice]]:
+    """The whole picture, then overlapping parts: the finder sees 224 pixels and misses small people."""
+    width, height = size
+    windows = [(slice(0, height), slice(0, width))]
+    for side in (min(size), min(size) // 2):
+        if side >= 224 and max(size) > 1.2 * side:
+            tops, lefts = (
+                np.linspace(0, n - side, min(5, int(np.ceil(1.5 * (n - side) / side)) + 1), dtype=int)
+                for n in (height, width)
+            )
+            windows += [(slice(top, top + side), slice(left, left + side)) for top in tops for left in lefts]
+    return windows

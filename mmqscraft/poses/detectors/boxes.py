@@ -1,0 +1,72 @@
+"""Finding people's boxes for a top-down pose detector. Each gives (N, 4) x0, y0, x1, y1, the likeliest first."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import torch
+
+from mmqscraft.devices import pick_device
+from mmqscraft.files import PathLike
+from mmqscraft.poses.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
+from mmqscraft.weights import hub_error
+
+
+class WholeFrame:
+    """For footage that is cropped to one person already."""
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        return np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
+
+
+class MMDetBoxes:
+    """Any mmdet model whose class `label` is a person."""
+
+    def __init__(
+        self, config: PathLike, checkpoint: PathLike, threshold: float = 0.4, label: int = 0, device: str | None = None
+    ) -> None:
+        require_mmpose()
+        from mmdet.apis import init_detector
+
+        self.config, self.threshold, self.label = model_config(config), threshold, label
+        with scope_of(self.config, 'mmdet'), warnings.catch_warnings():
+            warnings.filterwarnings('ignore', 'checkpoint is None')
+            self.model = load_model(partial(init_detector, palette='random'), self.config, checkpoint, device)
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        from mmdet.apis import inference_detector
+
+        with scope_of(self.config, 'mmdet'):
+            things = inference_detector(self.model, np.ascontiguousarray(image[..., ::-1])).pred_instances
+        people = things[(things.labels == self.label) & (things.scores > self.threshold)]
+        return people.bboxes[people.scores.argsort(descending=True)].cpu().numpy()
+
+
+class DetrBoxes:
+    """A DETR from Hugging Face, by its name or folder."""
+
+    def __init__(
+        self, model: str = 'facebook/detr-resnet-50', threshold: float = 0.9, device: str | None = None
+    ) -> None:
+        from transformers import DetrForObjectDetection, DetrImageProcessor
+
+        self.threshold, self.device = threshold, pick_device(device)
+        try:
+            self.processor = DetrImageProcessor.from_pretrained(model)
+            self.model, report = DetrForObjectDetection.from_pretrained(
+                model, use_safetensors=True, use_pretrained_backbone=False, output_loading_info=True
+            )
+            if report['missing_keys']:
+                raise OSError(f'{report["missing_keys"][0]} is missing from them')
+        except OSError as error:
+            raise hub_error(model, error) from error
+        self.model.to(self.device)
+
+    @torch.no_grad()
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        inputs = self.processor(image, return_tensors='pt', input_data_format='channels_last').to(self.device)
+        things = self.processor.post_process_object_detection(self.model(**inputs), self.threshold, [image.shape[:2]])[
+            0
+        ]
+        people = things['labels'] == self.model.config.label2id['person']
+        return things['boxes'][people][things['scores'][people].argsort(descending=True)].cpu().numpy()

@@ -1,0 +1,56 @@
+"""Loading mmpose's and mmdet's models with all their weights, and without disturbing mmagic's scope."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.registry import DefaultScope
+
+from mmqscraft.compat import require_mmcv
+from mmqscraft.devices import pick_device
+from mmqscraft.errors import UserError, reason
+from mmqscraft.files import PathLike, existing
+from mmqscraft.weights import fetched, load_strictly, read_weights
+
+
+def require_mmpose() -> None:
+    require_mmcv()
+    if find_spec('mmpose') is None or find_spec('mmdet') is None:
+        raise UserError(
+            'this detector needs mmpose and mmdet. Run: pip install mmdet json-tricks munkres xtcocotools "numpy<2" '
+            '&& pip install --no-deps mmpose==1.3.2. Or choose another, such as --detector mediapipe'
+        )
+
+
+def model_config(name: PathLike) -> Config:
+    """A config file, or one that ships with a package, as in `mmpose::configs/...` or `mmdet::configs/...`."""
+    package, _, inside = str(name).rpartition('::')
+    spec = find_spec(package) if package else None
+    path = existing(Path(spec.origin).parent / '.mim' / inside if spec and spec.origin else name)
+    try:
+        return Config.fromfile(str(path))
+    except Exception as error:  # A config is a program, and may raise anything.
+        raise UserError(f'{name}: cannot read the config: {reason(error)}') from error
+
+
+def scope_of(config: Config, default: str) -> AbstractContextManager[None]:
+    """Their inference functions switch the process's scope for good. This switches it back."""
+    return DefaultScope.overwrite_default_scope(config.get('default_scope') or default)
+
+
+def load_model(init: Callable[..., Any], config: Config, checkpoint: PathLike | None, device: str | None) -> Any:
+    """`init` is mmpose's or mmdet's own, which only warns of weights that are absent or do not fit."""
+    if not checkpoint:
+        raise UserError(f'{config.filename}: a detector needs a checkpoint')
+    weights = read_weights(fetched(checkpoint))
+    model = init(config, device=str(pick_device(device)))
+    # Published checkpoints also hold constants that the config sets, and some a copy for averaging.
+    load_strictly(
+        model,
+        {name: weight for name, weight in weights.items() if not name.startswith(('data_preprocessor.', 'ema_'))},
+        checkpoint,
+    )
+    return model

@@ -1,0 +1,109 @@
+"""Joint layouts, and the one place that converts between them.
+
+A pose is a (joints, 3) array of x, y and confidence, with confidence 0 for a missing joint. Left and right are
+the person's own. Everything inside the project is in the `BODY` layout.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+Layout = tuple[str, ...]
+
+
+def _pairs(*parts: str) -> Layout:
+    return tuple(f'{side}_{part}' for part in parts for side in ('left', 'right'))
+
+
+def _side(side: str, *parts: str) -> Layout:
+    return tuple(f'{side}_{part}' for part in parts)
+
+
+_ARM, _LEG, _FOOT = ('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'), ('big_toe', 'small_toe', 'heel')
+_OPENPOSE_TOP = ('nose', 'neck', *_side('right', *_ARM), *_side('left', *_ARM))
+_OPENPOSE_REST = (*_side('right', *_LEG), *_side('left', *_LEG), 'right_eye', 'left_eye', 'right_ear', 'left_ear')
+
+COCO_17 = ('nose', *_pairs('eye', 'ear', *_ARM, *_LEG))
+BODY = (*COCO_17, *_pairs('heel', 'big_toe'))
+# Penn Action's one head point stands in for the nose, and what it calls left is the person's right.
+PENN_13 = ('nose', *(f'{side}_{part}' for part in (*_ARM, *_LEG) for side in ('right', 'left')))
+OPENPOSE_18 = (*_OPENPOSE_TOP, *_OPENPOSE_REST)
+BODY_25 = (*_OPENPOSE_TOP, 'mid_hip', *_OPENPOSE_REST, *_side('left', *_FOOT), *_side('right', *_FOOT))
+BLAZEPOSE_33 = (
+    'nose',
+    *_side('left', 'eye_inner', 'eye', 'eye_outer'),
+    *_side('right', 'eye_inner', 'eye', 'eye_outer'),
+    *_pairs('ear', 'mouth', *_ARM, 'pinky', 'index', 'thumb', *_LEG, 'heel', 'big_toe'),
+)
+
+JOINT = {name: index for index, name in enumerate(BODY)}
+_CHAINS = ((*_ARM[::-1], *_LEG, 'big_toe'), ('ankle', 'heel'), ('eye', 'ear'))
+_BONES = (
+    *(bone for side in ('left', 'right') for chain in _CHAINS for bone in pairwise(_side(side, *chain))),
+    *(('nose', joint) for joint in _pairs('eye', 'shoulder')),
+    _pairs('shoulder'),
+    _pairs('hip'),
+)
+# Other names that mmpose's data sets use. A model's own `nose` wins over its `head`.
+_ALIASES = {'nose': 'head', 'left_ankle': 'left_foot', 'right_ankle': 'right_foot'}
+
+
+def convert(keypoints: np.ndarray, source: Sequence[str], target: Sequence[str] = BODY) -> np.ndarray:
+    """(..., len(source), 3) to (..., len(target), 3), by name. Joints that the source lacks come out missing."""
+    index = {name: position for position, name in enumerate(source)}
+    chosen = [index.get(name, index.get(_ALIASES.get(name, ''), -1)) for name in target]
+    missing = np.zeros((*keypoints.shape[:-2], 1, 3))
+    return np.concatenate([keypoints, missing], axis=-2)[..., chosen, :].astype(np.float32)
+
+
+def bones(layout: Sequence[str]) -> list[tuple[int, int]]:
+    """Index pairs of the joints that a drawing of the skeleton connects."""
+    return [(layout.index(a), layout.index(b)) for a, b in _BONES if a in layout and b in layout]
+
+
+def mirror_order(layout: Sequence[str]) -> list[int]:
+    """The order that swaps left and right."""
+    other = {'left': 'right', 'right': 'left'}
+    return [layout.index('_'.join(other.get(word, word) for word in name.split('_'))) for name in layout]
+
+
+def found(keypoints: np.ndarray) -> np.ndarray:
+    return keypoints[..., 2] > 0
+
+
+def found_points(keypoints: np.ndarray) -> np.ndarray:
+    """(N, 2) positions of all the joints that are not missing."""
+    return keypoints[found(keypoints)][:, :2]
+
+
+def is_person(keypoints: np.ndarray) -> np.ndarray:
+    """Whether each (..., joints, 3) pose has enough joints to work with."""
+    return found(keypoints).sum(-1) >= 4
+
+
+def body_size(pose: np.ndarray) -> float:
+    """The diagonal of the box around a pose."""
+    return max(float(np.hypot(*np.ptp(found_points(pose), axis=0))), 1e-6)
+
+
+def pose_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """The mean distance between the joints that two poses share, in body sizes."""
+    shared = found(a) & found(b)
+    if not shared.any():
+        return np.inf
+    return float(np.hypot(*(a - b)[shared, :2].T).mean()) / max(body_size(a), body_size(b))
+
+
+def person_box(pose: np.ndarray, margin: float = 0.1) -> np.ndarray:
+    """x0, y0, x1, y1 around the joints, widened on each side by `margin` of the longer side."""
+    points = found_points(pose)
+    room = margin * np.ptp(points, axis=0).max()
+    return np.concatenate([points.min(0) - room, points.max(0) + room])
+
+
+def coordinates(unit_keypoints: np.ndarray) -> np.ndarray:
+    """The (..., joints, 2) input of Eq. 4: x and y in [0, 1], or -1 for a joint missing or out of the frame."""
+    points = unit_keypoints[..., :2]
+    visible = found(unit_keypoints) & ((points >= 0) & (points <= 1)).all(-1)
+    return np.where(visible[..., None], points, -1).astype(np.float32)

@@ -1,0 +1,68 @@
+"""Mending a detected motion: its gaps, and its jitter."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+from scipy.signal import savgol_filter
+
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.skeleton import found, is_person
+
+logger = logging.getLogger(__name__)
+
+SHORT_GAP = 0.5  # Seconds.
+SMOOTHING = 0.25  # Seconds that each fitted parabola spans.
+
+
+def interpolated(times: np.ndarray, known_times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(T, 2) points at `times`, on straight lines between known ones and held beyond them."""
+    return np.stack([np.interp(times, known_times, points[:, axis]) for axis in range(2)], axis=-1)
+
+
+def fill_gaps(motion: Motion) -> Motion:
+    """Bridges each joint's short gaps. Where the whole person is gone for longer, holds their pose and says so."""
+    times, keypoints = motion.times, motion.keypoints.copy()
+    for track in keypoints.swapaxes(0, 1) if motion.continuous else ():
+        if (seen := found(track)).any():
+            before, after = _neighbours(seen)
+            short = ~seen & (times[after] - times[before] <= SHORT_GAP) & (before < after)
+            track[short, :2] = interpolated(times[short], times[seen], track[seen])
+            track[short, 2] = np.minimum(track[before, 2], track[after, 2])[short]
+    present = is_person(keypoints)
+    before, after = _neighbours(present)
+    held = np.diff(times, append=motion.duration)[~present].sum()
+    if held > SHORT_GAP:
+        logger.warning(
+            '%s: the person is out of sight for %.1f s in all, first at %.1f s; their pose is held there',
+            *(motion.name, held, times[~present][0]),
+        )
+    # A held pose moves on to the next one just before that is seen.
+    share = (1 - (times[after] - times) / SHORT_GAP).clip(0, 1)[:, None, None] * motion.continuous
+    start, end = keypoints[before], keypoints[after]
+    moving = start + (end - start) * share * (found(start) & found(end))[..., None]
+    return replace(motion, keypoints=moving.astype(np.float32))
+
+
+def smooth(motion: Motion) -> Motion:
+    """A Savitzky-Golay filter. It looks ahead as far as back, so it has no lag, and it keeps the peaks of a swing."""
+    if len(motion) < 5 or not motion.continuous:
+        return motion
+    times, keypoints = motion.times, motion.keypoints.copy()
+    span = times[-1] - times[0]
+    grid = np.linspace(times[0], times[-1], min(round(span / np.median(np.diff(times))) + 1, 4 * len(times)))
+    window = min(round(SMOOTHING / span * (len(grid) - 1)) | 1, (len(grid) - 1) | 1)
+    if window < 5:  # A parabola passes through any three points.
+        return motion
+    for track in keypoints.swapaxes(0, 1):
+        if (seen := found(track)).any():
+            even = savgol_filter(interpolated(grid, times[seen], track[seen]), window, 2, axis=0)
+            track[seen, :2] = interpolated(times[seen], grid, even)
+    return replace(motion, keypoints=keypoints)
+
+
+def _neighbours(seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, the nearest seen one at or before it, and at or after it. At either end, both are the same."""
+    frames, indices = np.arange(len(seen)), np.flatnonzero(seen)
+    before, after = np.searchsorted(indices, frames, 'right') - 1, np.searchsorted(indices, frames)
+    return indices[before.clip(0)], indices[after.clip(max=len(indices) - 1)]
