@@ -1,0 +1,37 @@
+"""LPIPS on VGG16, as a loss and as a metric."""
+
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+from mmqscraft.weights import hub_weights
+
+VGG16 = 'timm/vgg16.tv_in1k'
+
+
+class LPIPS(nn.Module):
+    """The `lpips` package's network, with torchvision's VGG16 weights from Hugging Face."""
+
+    def __init__(self) -> None:
+        import lpips
+
+        super().__init__()
+        with warnings.catch_warnings(), torch.random.fork_rng([]):
+            warnings.simplefilter('ignore')  # It calls torchvision by an older name.
+            self.net = lpips.LPIPS(net='vgg', pnet_rand=True, verbose=False)
+        vgg = hub_weights(VGG16)
+        self.net.net.load_state_dict(
+            {name: vgg['features.' + name.partition('.')[2]] for name in self.net.net.state_dict()}
+        )
+        self.net.to(memory_format=torch.channels_last)
+        # As plain buffers, these constants stay out of checkpoints, optimisers and DDP.
+        for module in self.net.modules():
+            for name, tensor in [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]:
+                delattr(module, name)
+                module.register_buffer(name, tensor.detach(), persistent=False)
+
+    def forward(self, a: Tensor, b: Tensor) -> Tensor:
+        """(B,) distances between (B, 3, H, W) pictures in [-1, 1]."""
+        a, b = (images.contiguous(memory_format=torch.channels_last) for images in (a, b))
+        return self.net.eval()(a, b).float().flatten()

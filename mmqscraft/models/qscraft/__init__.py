@@ -1,0 +1,1 @@
+"""QS-Craft. Only `stages` and `losses` need OpenMMLab; the networks are plain torch."""

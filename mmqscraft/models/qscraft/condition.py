@@ -1,0 +1,97 @@
+"""Poses as tokens for the transformer: the paper's coordinates (Eq. 4) and the three rivals of its Table 4.
+
+Each takes the target's and the source's (B, joints, 2) coordinates, in [0, 1] with -1 for a missing joint.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mmqscraft.models.qscraft.craft import VQAutoencoder
+from mmqscraft.poses.drawing import cell_centres, draw_skeleton
+
+
+class Condition(NamedTuple):
+    tokens: Tensor  # (B, n, width)
+    places: Tensor  # (B, n, 2): where in the picture each token belongs.
+
+
+class Conditioner(nn.Module):
+    """Gives `length` tokens for a pose whose joints are named by `joints`."""
+
+    def __init__(self, joints: Sequence[str], length: int) -> None:
+        super().__init__()
+        self.joints, self.length = tuple(joints), length
+
+
+class PoseCoordinates(Conditioner):
+    """Eq. 4: three fully connected layers with ReLU, one token a joint."""
+
+    def __init__(self, joints: Sequence[str], width: int = 768, hidden: Sequence[int] = (64, 256)) -> None:
+        super().__init__(joints, len(joints))
+        first, second = hidden
+        self.layers = nn.Sequential(
+            nn.Linear(2, first), nn.ReLU(), nn.Linear(first, second), nn.ReLU(), nn.Linear(second, width)
+        )
+
+    def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
+        with torch.autocast('cuda' if pose.is_cuda else 'cpu', enabled=False):  # bfloat16 would round to a pixel.
+            return Condition(self.layers(pose), pose)
+
+
+class PoseImage(Conditioner):
+    """A picture of the skeleton through five convolutions, one token a cell of the last."""
+
+    def __init__(self, joints: Sequence[str], width: int = 768, size: int = 256) -> None:
+        super().__init__(joints, (size // 16) ** 2)
+        self.size, self.layers = size, _five_convolutions(3, width)
+
+    def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
+        return _from_grid(self.layers(draw_skeleton(pose, self.joints, self.size)).flatten(2).mT, self.size // 16)
+
+
+class PoseFlow(Conditioner):
+    """Monkey-Net's sparse motion (each joint's heatmap change and displacement) through five convolutions."""
+
+    def __init__(self, joints: Sequence[str], width: int = 768, size: int = 256, variance: float = 0.0025) -> None:
+        super().__init__(joints, (size // 16) ** 2)
+        self.size, self.variance, self.layers = size, variance, _five_convolutions(3 * len(joints), width)
+
+    def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
+        here, there = self._heatmaps(pose), self._heatmaps(source_pose)
+        displacement = (source_pose - pose) * (source_pose >= 0)
+        maps = torch.cat([here - there, displacement[..., None, None] * here], dim=2).flatten(1, 2)
+        return _from_grid(self.layers(maps).flatten(2).mT, self.size // 16)
+
+    def _heatmaps(self, pose: Tensor) -> Tensor:
+        """(B, joints, 1, size, size). A missing joint lies so far outside that its map is empty."""
+        steps = (torch.arange(self.size, device=pose.device) + 0.5) / self.size
+        x, y = torch.exp(-((steps - pose[..., None]) ** 2) / (2 * self.variance)).unbind(2)
+        return (y[..., None] * x[..., None, :])[:, :, None]
+
+
+class PoseVQ(Conditioner):
+    """A picture of the skeleton as the tokens of its own frozen autoencoder."""
+
+    def __init__(self, joints: Sequence[str], autoencoder: VQAutoencoder, width: int = 768, size: int = 256) -> None:
+        super().__init__(joints, (size // autoencoder.encoder.stride) ** 2)
+        self.size, self.autoencoder = size, autoencoder.requires_grad_(False)
+        self.embedding = nn.Embedding(autoencoder.quantize.num_codes, width)
+        nn.init.normal_(self.embedding.weight, std=0.02)
+
+    def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
+        tokens = self.autoencoder.eval().encode(draw_skeleton(pose, self.joints, self.size)).tokens
+        return _from_grid(self.embedding(tokens), self.size // self.autoencoder.encoder.stride)
+
+
+def _five_convolutions(channels: int, width: int) -> nn.Sequential:
+    widths = channels, width // 8, width // 4, width // 2, width
+    halvings = [(nn.Conv2d(before, after, 4, 2, 1), nn.ReLU()) for before, after in pairwise(widths)]
+    return nn.Sequential(*(layer for pair in halvings for layer in pair), nn.Conv2d(width, width, 3, padding=1))
+
+
+def _from_grid(tokens: Tensor, side: int) -> Condition:
+    return Condition(tokens, cell_centres(side, tokens.device).expand(len(tokens), -1, -1))

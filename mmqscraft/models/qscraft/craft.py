@@ -1,0 +1,174 @@
+"""The encoder E and the decoder G that crafts a picture. Defaults and names are those of taming's f16 VQGAN."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mmqscraft.models.qscraft.quantize import Quantized, Quantizer
+
+
+def _norm(channels: int) -> nn.GroupNorm:
+    return nn.GroupNorm(math.gcd(32, channels // 4), channels, eps=1e-6)
+
+
+def _conv(before: int, after: int) -> nn.Conv2d:
+    return nn.Conv2d(before, after, 3, padding=1)
+
+
+class Residual(nn.Module):
+    def __init__(self, before: int, after: int) -> None:
+        super().__init__()
+        self.norm1, self.conv1 = _norm(before), _conv(before, after)
+        self.norm2, self.conv2 = _norm(after), _conv(after, after)
+        self.nin_shortcut = nn.Conv2d(before, after, 1) if before != after else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.conv1(F.silu(self.norm1(x)))
+        return self.nin_shortcut(x) + self.conv2(F.silu(self.norm2(hidden)))
+
+
+class PixelAttention(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.norm = _norm(channels)
+        self.q, self.k, self.v, self.proj_out = (nn.Conv2d(channels, channels, 1) for _ in range(4))
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.norm(x)
+        q, k, v = (layer(hidden).flatten(2).mT[:, None].contiguous() for layer in (self.q, self.k, self.v))
+        attended = F.scaled_dot_product_attention(q, k, v)[:, 0]
+        return x + self.proj_out(attended.mT.unflatten(2, x.shape[2:]))
+
+
+class Downsample(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(channels, channels, 3, stride=2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.conv(F.pad(x, (0, 1, 0, 1)))
+
+
+class Upsample(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv = _conv(channels, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.conv(F.interpolate(x, scale_factor=2.0))
+
+
+class Level(nn.Module):
+    """The blocks at one resolution, then the step to the next."""
+
+    def __init__(self, before: int, after: int, blocks: int, attention: bool) -> None:
+        super().__init__()
+        self.block = nn.ModuleList(Residual(after if index else before, after) for index in range(blocks))
+        self.attn = nn.ModuleList(PixelAttention(after) if attention else nn.Identity() for _ in range(blocks))
+        self.downsample: nn.Module = nn.Identity()
+        self.upsample: nn.Module = nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        for block, attention in zip(self.block, self.attn, strict=True):
+            x = attention(block(x))
+        return self.upsample(self.downsample(x))
+
+
+class Middle(nn.Sequential):
+    def __init__(self, channels: int, attention: bool) -> None:
+        super().__init__()
+        self.block_1 = Residual(channels, channels)
+        self.attn_1 = PixelAttention(channels) if attention else nn.Identity()
+        self.block_2 = Residual(channels, channels)
+
+
+class VQEncoder(nn.Module):
+    """(B, 3, H, W) pixels in [-1, 1] to (B, latent_dim, H / stride, W / stride).
+
+    Args:
+        widths: Channels at each resolution, the finest first.
+        attention: Whether the coarsest resolution has self-attention.
+        patch: Fold patches of this side into channels first, which spares a small model the finest resolution.
+    """
+
+    def __init__(
+        self,
+        widths: Sequence[int] = (128, 128, 256, 256, 512),
+        blocks: int = 2,
+        latent_dim: int = 256,
+        attention: bool = True,
+        patch: int = 1,
+    ) -> None:
+        super().__init__()
+        self.patch, self.latent_dim, self.stride = patch, latent_dim, patch * 2 ** (len(widths) - 1)
+        self.conv_in = _conv(3 * patch**2, widths[0])
+        self.down = nn.Sequential()
+        for index, width in enumerate(widths):
+            coarsest = index == len(widths) - 1
+            self.down.append(level := Level(widths[max(index - 1, 0)], width, blocks, attention and coarsest))
+            if not coarsest:
+                level.downsample = Downsample(width)
+        self.mid = Middle(widths[-1], attention)
+        self.norm_out, self.conv_out = _norm(widths[-1]), _conv(widths[-1], latent_dim)
+
+    def forward(self, images: Tensor) -> Tensor:
+        x = self.mid(self.down(self.conv_in(F.pixel_unshuffle(images, self.patch))))
+        return self.conv_out(F.silu(self.norm_out(x)))
+
+
+class VQDecoder(nn.Module):
+    """The mirror of a `VQEncoder` with the same arguments, with one more block at each resolution."""
+
+    def __init__(
+        self,
+        widths: Sequence[int] = (128, 128, 256, 256, 512),
+        blocks: int = 2,
+        latent_dim: int = 256,
+        attention: bool = True,
+        patch: int = 1,
+    ) -> None:
+        super().__init__()
+        self.patch, self.latent_dim = patch, latent_dim
+        self.conv_in = _conv(latent_dim, widths[-1])
+        self.mid = Middle(widths[-1], attention)
+        self.up = nn.ModuleList()
+        for index, width in enumerate(widths):
+            coarsest = index == len(widths) - 1
+            self.up.append(
+                level := Level(width if coarsest else widths[index + 1], width, blocks + 1, attention and coarsest)
+            )
+            if index:
+                level.upsample = Upsample(width)
+        self.norm_out, self.conv_out = _norm(widths[0]), _conv(widths[0], 3 * patch**2)
+
+    def forward(self, latents: Tensor) -> Tensor:
+        x = self.mid(self.conv_in(latents))
+        for level in reversed(self.up):
+            x = level(x)
+        return F.pixel_shuffle(self.conv_out(F.silu(self.norm_out(x))), self.patch)
+
+
+class VQAutoencoder(nn.Module):
+    """Square pictures to rows of tokens and back."""
+
+    def __init__(self, encoder: VQEncoder, quantizer: Quantizer, decoder: VQDecoder) -> None:
+        super().__init__()
+        self.encoder, self.quantize, self.decoder = encoder, quantizer, decoder
+        self.quant_conv = nn.Conv2d(encoder.latent_dim, quantizer.code_dim, 1)
+        self.post_quant_conv = nn.Conv2d(quantizer.code_dim, decoder.latent_dim, 1)
+
+    def encode(self, images: Tensor) -> Quantized:
+        """(B, 3, H, W) pixels in [-1, 1] to (B, l) tokens in reading order."""
+        latents = self.quant_conv(self.encoder(images.contiguous(memory_format=torch.channels_last)))
+        return self.quantize(latents.flatten(2).mT)
+
+    def craft(self, codes: Tensor) -> Tensor:
+        """(B, l, c) code vectors to (B, 3, H, W) pixels, about in [-1, 1]."""
+        side = math.isqrt(codes.shape[1])
+        return self.decoder(self.post_quant_conv(codes.mT.unflatten(2, (side, side))))
+
+    def decode(self, tokens: Tensor) -> Tensor:
+        return self.craft(self.quantize.codebook[tokens])

@@ -1,0 +1,160 @@
+"""The two training stages, as mmengine models."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from mmengine.logging import MessageHub
+from torch import Tensor
+
+from mmqscraft.models.qscraft.condition import PoseVQ
+from mmqscraft.models.qscraft.network import FRAMES_PER_BATCH, QSCraft, to_signed
+from mmqscraft.models.qscraft.quantize import straight_through
+from mmqscraft.models.qscraft.scrabble import bag_mask
+from mmqscraft.models.qscraft.taming import load_taming
+from mmqscraft.models.stage import Batch, Stage, build
+from mmqscraft.poses.drawing import draw_skeleton
+from mmqscraft.weights import load_strictly, stage_weights
+
+Config = Mapping[str, Any]
+
+
+class CraftStage(Stage):
+    """Stage 1 (Sec. 3.1): rebuild each frame of a pair from the other frame's bag.
+
+    Args:
+        size: The side of the pictures that it works on.
+        scrabble: The re-quantizer of Eq. 3, or None to rebuild each frame from its own codes.
+        taming: A taming-transformers VQGAN checkpoint to start from.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        autoencoder: Config,
+        scrabble: Config | None,
+        loss: Config,
+        taming: str | None = None,
+        precision: str = 'fp32',
+    ) -> None:
+        super().__init__(size, precision)
+        self.autoencoder, self.scrabble, self.craft_loss = build(autoencoder), build(scrabble), build(loss)
+        self.autoencoder.to(memory_format=torch.channels_last)
+        self.taming = taming
+
+    def init_weights(self) -> None:
+        if self.taming is not None:
+            load_taming(self.autoencoder, self.taming)
+
+    def pictures(self, frames: Tensor, poses: Tensor) -> Tensor:
+        """What the autoencoder learns to rebuild."""
+        return self.at_own_size(to_signed(frames))
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        poses = torch.cat([batch['source_pose'], batch['target_pose']])
+        real = self.pictures(torch.cat([batch['source'], batch['target']]), poses)
+        latents, tokens, vq_loss = self.autoencoder.encode(real)
+        quantizer = self.autoencoder.quantize
+        codebook = quantizer.codebook.detach()
+        patchworks = tokens if self.scrabble is None else self.scrabble.both_ways(latents, tokens, codebook)
+        crafted = self.autoencoder.craft(straight_through(latents, codebook[patchworks]))
+        step = MessageHub.get_current_instance().get_info('iter', 0)
+        return self.craft_loss(crafted, real, poses, self.autoencoder.decoder.conv_out.weight, step) | {
+            'loss_vq': vq_loss,
+            'codebook_usage': quantizer.usage(),
+            'codes_per_image': bag_mask(tokens, quantizer.num_codes).sum(1).float().mean(),
+        }
+
+    def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
+        bag = self.autoencoder.encode(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
+        crafted = []
+        for frames, poses in zip(*(clip[key].split(FRAMES_PER_BATCH // 8) for key in ('frames', 'poses')), strict=True):
+            latents, tokens, _ = self.autoencoder.encode(self.pictures(frames, poses))
+            if self.scrabble is not None:
+                tokens = self.scrabble(latents, bag, self.autoencoder.quantize.codebook)
+            crafted.append(self.autoencoder.decode(tokens))
+        return torch.cat(crafted), bag[0]
+
+
+class SkeletonStage(CraftStage):
+    """Trains the Pose VQ ablation's own autoencoder, on pictures of skeletons whose joints `joints` names."""
+
+    def __init__(
+        self, joints: list[str], size: int, autoencoder: Config, loss: Config, precision: str = 'fp32'
+    ) -> None:
+        super().__init__(size, autoencoder, None, loss, precision=precision)
+        self.joints = joints
+
+    def pictures(self, frames: Tensor, poses: Tensor) -> Tensor:
+        return draw_skeleton(poses, self.joints, self.size)
+
+
+class ScrabbleStage(Stage):
+    """Stage 2 (Sec. 3.2): learn the patchwork from the source's bag and the pose, with the autoencoder frozen.
+
+    Args:
+        scrabble: The re-quantizer that makes the targets, or None to learn the frame's own codes.
+        earlier: The checkpoints of the stages before, by name: `craft`, and `pose_vq` for that ablation.
+        corruption: The mean share of earlier target tokens that training swaps for random ones from the bag.
+            It makes the model lean on the pose, and forgive its own mistakes.
+        init_from_codebook: Start the token embeddings from stage 1's code vectors.
+        top_k: Sample each token from this many of the likeliest in validation and tests; 1 is greedy.
+    """
+
+    def __init__(
+        self,
+        network: Config,
+        scrabble: Config | None,
+        loss: Config,
+        earlier: Mapping[str, str] | None = None,
+        corruption: float = 0.0,
+        init_from_codebook: bool = False,
+        top_k: int = 1,
+        precision: str = 'fp32',
+    ) -> None:
+        built: QSCraft = build(network)
+        super().__init__(built.size, precision)
+        self.network, self.network_config = built, network
+        self.network.autoencoder.requires_grad_(False).to(memory_format=torch.channels_last)
+        self.scrabble, self.roi_loss = build(scrabble), build(loss)
+        self.earlier, self.corruption, self.init_from_codebook, self.top_k = (
+            earlier or {},
+            corruption,
+            init_from_codebook,
+            top_k,
+        )
+
+    def init_weights(self) -> None:
+        frozen = {'craft': self.network.autoencoder}
+        if isinstance(self.network.conditioner, PoseVQ):
+            frozen['pose_vq'] = self.network.conditioner.autoencoder
+        for stage, path in self.earlier.items():
+            load_strictly(frozen[stage], stage_weights(stage, path, 'autoencoder.'), path)
+        if self.init_from_codebook:
+            self.network.transformer.init_from_codebook(self.network.autoencoder.quantize.codebook)
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        autoencoder = self.network.autoencoder.eval()
+        latents, tokens, _ = autoencoder.encode(
+            self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
+        )
+        source, target = tokens.chunk(2)
+        if self.scrabble is not None:
+            target = self.scrabble(latents.chunk(2)[1], source, autoencoder.quantize.codebook)
+        condition = self.network.conditioner(batch['target_pose'], batch['source_pose'])
+        logits = self.network.transformer(source, condition, self._corrupted(target, source))
+        return {
+            'loss_tokens': self.roi_loss(logits, target, batch['target_pose'], self.network.joints),
+            'accuracy': (logits.argmax(-1) == target).float().mean(),
+        }
+
+    def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
+        bag = self.network.quantize(self.at_own_size(to_signed(clip['source'][None]))[0])
+        return self.network.craft(self.network.scrabble(bag, clip['source_pose'], clip['poses'], self.top_k)), bag
+
+    def _corrupted(self, target: Tensor, source: Tensor) -> Tensor:
+        if not self.corruption:
+            return target
+        share = 2 * self.corruption * torch.rand(len(target), 1, device=target.device)
+        swapped = torch.rand(target.shape, device=target.device) < share
+        return torch.where(swapped, source.gather(1, torch.randint_like(source, source.shape[1])), target)
