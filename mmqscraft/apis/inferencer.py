@@ -1,0 +1,99 @@
+"""`Animator` in the conventions of mmagic's inferencers."""
+
+# ruff: noqa: E402
+from mmqscraft.compat import require_mmcv
+
+require_mmcv()
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from mmagic.apis.inferencers.base_mmagic_inferencer import BaseMMagicInferencer
+
+from mmqscraft.apis.animate import Animator, write_frames
+from mmqscraft.apis.pose import Driver
+from mmqscraft.apis.scene import Scene
+from mmqscraft.files import PathLike
+from mmqscraft.media.photo import Picture
+from mmqscraft.media.writers import Output
+from mmqscraft.poses.detectors import DetectorChoice
+
+
+class Job(NamedTuple):
+    scene: Scene
+    outputs: list[Output]
+
+
+class QSCraftInferencer(BaseMMagicInferencer):
+    """Call it as `inferencer(img=photo, video=driver, result_out_dir='out.mp4')`.
+
+    It returns `{'infer_results': ...}`: the path written or, without `result_out_dir`, (T, H, W, 3) RGB frames.
+    A model file holds its own config, so none is passed.
+    """
+
+    # The outputs go to `preprocess`, so that a bad one is refused before the slow work.
+    func_kwargs: ClassVar = {
+        'preprocess': [
+            'img',
+            'video',
+            'result_out_dir',
+            'comparison',
+            'retarget',
+            'person',
+            'size',
+            'fps',
+            'photo_pose',
+        ],
+        'forward': [],
+        'visualize': [],
+        'postprocess': [],
+    }
+
+    def __init__(
+        self,
+        ckpt: PathLike,
+        device: str | None = None,
+        extra_parameters: dict[str, Any] | None = None,
+        seed: int = 0,
+        detector: DetectorChoice | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.animator = Animator(ckpt, detector, device, seed=seed)
+        self.model, self.device = self.animator.network, self.animator.device
+        self.extra_parameters = {'top_k': 1, 'precision': 'auto', 'progress': False}
+        self._init_extra_parameters(extra_parameters)
+        self.base_params = self._dispatch_kwargs(**kwargs)
+
+    def __call__(self, **kwargs: Any) -> dict[str, Any]:
+        if unknown := kwargs.keys() - {*self.func_kwargs['preprocess'], 'extra_parameters'}:
+            raise TypeError(f'unexpected argument {unknown.pop()!r}')  # mmagic would drop it without a word.
+        return super().__call__(**kwargs)
+
+    def preprocess(
+        self,
+        img: Picture,
+        video: Driver,
+        result_out_dir: PathLike | None = None,
+        comparison: PathLike | None = None,
+        **options: Any,
+    ) -> Job:
+        vars(self.animator).update(self.extra_parameters)
+        inputs = [img, video, options.get('photo_pose')]
+        outputs = self.animator.outputs(result_out_dir, comparison, inputs) if result_out_dir else []
+        return Job(self.animator.scene(img, video, outputs=outputs, **options), outputs)
+
+    def forward(self, inputs: Job) -> tuple[Job, Iterator[np.ndarray]]:
+        """The frames are made as `visualize` takes them."""
+        return inputs, self.animator.frames(inputs.scene)
+
+    def visualize(self, preds: tuple[Job, Iterator[np.ndarray]]) -> Path | np.ndarray:
+        (scene, outputs), frames = preds
+        if not outputs:
+            return np.stack(list(frames))
+        write_frames(frames, scene, outputs)
+        return outputs[0].path
+
+    def postprocess(self, preds: object, imgs: Path | np.ndarray) -> dict[str, Any]:
+        return self._pred2dict(imgs)

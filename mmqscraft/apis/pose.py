@@ -1,0 +1,57 @@
+"""A driver, whether footage or keypoints, as one person's motion."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from mmqscraft.errors import UserError
+from mmqscraft.files import PathLike, check_output
+from mmqscraft.media.video import DEFAULT_FPS, Footage, Video, open_video
+from mmqscraft.poses.detectors import DetectorChoice, build_detector
+from mmqscraft.poses.detectors.base import PoseDetector
+from mmqscraft.poses.keypoint_files import is_keypoints_path, read_keypoints
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.pose_file import write_pose_file
+from mmqscraft.poses.smoothing import fill_gaps, smooth
+from mmqscraft.poses.tracking import track_video
+
+Driver = Footage | Motion
+MAX_FPS = 1000
+
+
+def open_driver(driver: Driver, person: int | None, fps: float) -> Video | Motion:
+    """The quick part of reading a driver, which shows most faults in it."""
+    if not 0.01 <= fps <= MAX_FPS:
+        raise UserError(f'fps {fps}: must be between 0.01 and {MAX_FPS}')
+    if person is not None and person < 0:
+        raise UserError(f'person {person}: people are counted from 0')
+    if isinstance(driver, Motion):
+        return fill_gaps(driver)
+    if isinstance(driver, str | os.PathLike) and is_keypoints_path(driver):
+        return read_keypoints(driver, fps, person)
+    return open_video(driver, fps)
+
+
+def motion_of(
+    driver: Video | Motion, detector: Callable[[], PoseDetector], person: int | None, progress: bool
+) -> Motion:
+    if isinstance(driver, Motion):
+        return driver
+    return smooth(fill_gaps(track_video(driver, detector(), person, progress)))
+
+
+def find_poses(
+    driver: Driver,
+    out: PathLike | None = None,
+    detector: DetectorChoice = 'mediapipe',
+    person: int | None = None,
+    fps: float = DEFAULT_FPS,
+    progress: bool = False,
+) -> Motion:
+    """One person's poses, bridged and smoothed. With `out`, also written as a pose file."""
+    if out is not None and check_output(out, [driver]).suffix.lower() != '.json':
+        raise UserError(f"{out}: a pose file's name must end in .json")
+    motion = motion_of(open_driver(driver, person, fps), lambda: build_detector(detector), person, progress)
+    if out is not None:
+        write_pose_file(motion, Path(out))
+    return motion

@@ -1,0 +1,115 @@
+"""What each command calls. Imports wait until it runs, so that `--help` is instant."""
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
+
+from mmqscraft.compat import require_mmcv
+from mmqscraft.errors import UserError
+from mmqscraft.files import check_output, write_bytes
+
+if TYPE_CHECKING:
+    from mmqscraft.engine.recipe import Recipe
+
+
+def demo(args: Namespace) -> None:
+    """Train a small model on drawn figures, and animate one."""
+    from mmqscraft.apis.demo import demo
+
+    print(f'Wrote {demo(args.out, _options(args), progress=True)}')
+
+
+def animate(args: Namespace) -> None:
+    """Make the person in a photo move like the driver."""
+    from mmqscraft.apis.animate import Animator
+    from mmqscraft.engine.model_file import HOW_TO_GET_ONE
+
+    if args.model is None:
+        raise UserError(f'--model FILE is needed; {HOW_TO_GET_ONE}')
+    animator = Animator(args.model, args.detector, args.device, args.precision, args.top_k, args.seed, progress=True)
+    options = {name: getattr(args, name) for name in ('comparison', 'person', 'size', 'fps', 'photo_pose')}
+    print(f'Wrote {animator.animate(args.photo, args.driver, args.out, retarget=not args.no_retarget, **options)}')
+
+
+def pose(args: Namespace) -> None:
+    """Save one person's poses, to drive many photos."""
+    from mmqscraft.apis.pose import find_poses
+
+    motion = find_poses(args.driver, args.out, args.detector, args.person, args.fps, progress=True)
+    print(f'Wrote {len(motion)} poses to {args.out}')
+
+
+def prepare(args: Namespace) -> None:
+    """Turn videos into training data. Run it again to go on."""
+    from mmqscraft.apis.prepare import prepare
+
+    done = prepare(args.videos, args.out, args.detector, args.size, args.workers, args.shard, progress=True)
+    print(f'Wrote {done.written} clips to {args.out}; {done.kept} were there already')
+    if done.failures:
+        raise UserError(f'{args.videos}: {len(done.failures)} of its clips could not be prepared; see above')
+
+
+def train(args: Namespace) -> None:
+    """Train a recipe's stages in order."""
+    recipe = _recipe(args)
+    from mmqscraft.engine.running import train
+
+    train(recipe, args.stage, args.resume, args.amp, args.auto_scale_lr, args.launcher)
+
+
+def test(args: Namespace) -> None:
+    """Score a checkpoint, or another method's videos."""
+    recipe = _recipe(args)
+    from mmengine.dist import is_main_process
+
+    from mmqscraft.engine.running import evaluate
+
+    if args.out is not None and check_output(args.out, [args.config, args.checkpoint]).suffix != '.json':
+        raise UserError(f"{args.out}: the scores' file name must end in .json")
+    scores = evaluate(recipe, args.stage, args.checkpoint, args.results, args.launcher)
+    if args.out is not None and is_main_process():
+        write_bytes(args.out, json.dumps(scores, indent=2).encode())
+
+
+def reproduce(args: Namespace) -> None:
+    """Train and test each row of a table. Run it again to go on."""
+    request = _recipe(args)
+    from mmqscraft.engine.tables import reproduce
+
+    reproduce(request, args.amp, args.launcher)
+
+
+def export(args: Namespace) -> None:
+    """Write a model file from a checkpoint."""
+    from mmqscraft.engine.model_file import export
+
+    print(f'Wrote {export(args.checkpoint, args.out)}')
+
+
+def bags(args: Namespace) -> None:
+    """Draw two pictures' code histograms, and which tile went where."""
+    from mmqscraft.evaluation.bags import draw_bags
+
+    print(f'Wrote {draw_bags(args.source, args.target, args.model, args.out)}')
+
+
+def _recipe(args: Namespace) -> 'Recipe':
+    require_mmcv()
+    from mmqscraft.engine.recipe import Recipe
+
+    os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
+    return Recipe(args.config, args.work_dir, args.data, _options(args))
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    """`--cfg-options`, read as mmagic's tools read them."""
+    from mmengine.config import DictAction
+
+    options = Namespace(given=None)
+    for option in args.cfg_options:
+        try:
+            DictAction([], 'given')(ArgumentParser(), options, [option])
+        except (ValueError, AssertionError) as error:
+            raise UserError(f'--cfg-options {option}: write KEY=VALUE, with any brackets closed') from error
+    return options.given or {}

@@ -1,0 +1,133 @@
+"""The commands' arguments."""
+
+import argparse
+from collections.abc import Callable
+
+from mmqscraft import __version__
+from mmqscraft.cli import commands
+
+_RECIPE = 'a recipe, one stage, or the name of a shipped recipe such as qscraft_small'
+_DETECTORS = 'mediapipe, rtmpose-m, or a config file that defines `detector`'
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        'mmqscraft', description='Make the person in a photo move like the person in a video.'
+    )
+    parser.add_argument('--version', action='version', version=__version__)
+    subparsers = parser.add_subparsers(metavar='COMMAND', required=True)
+
+    def command(run: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
+        subparser = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        subparser.set_defaults(run=run)
+        return subparser
+
+    demo = command(commands.demo)
+    demo.add_argument('--out', default='work_dirs/demo', metavar='DIR', help='default: %(default)s')
+    _add_cfg_options(demo)
+
+    animate = command(commands.animate)
+    animate.add_argument('photo')
+    _add_driver(animate)
+    animate.add_argument(
+        '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
+    )
+    animate.add_argument('--model', metavar='FILE', help='from `mmqscraft export` or `mmqscraft demo`')
+    animate.add_argument('--no-retarget', action='store_true', help="use the driver's joints as they lie in its frame")
+    animate.add_argument(
+        '--size', type=int, metavar='PX', help="the longer side; default: the photo's, up to 1920 in a video"
+    )
+    animate.add_argument('--comparison', metavar='OUT', help='also write photo, skeleton and result side by side')
+    animate.add_argument('--photo-pose', metavar='FILE', help="the photo's keypoints, in the place of detecting them")
+    animate.add_argument('--detector', help=f'{_DETECTORS}; default: the one that the model was trained with')
+    animate.add_argument(
+        '--top-k', type=_positive, default=1, metavar='K', help='sample among K codes; default: 1, greedy'
+    )
+    animate.add_argument('--seed', type=int, default=0, help='for --top-k')
+    animate.add_argument('--device', help='cpu, cuda, cuda:1 or mps; default: the best present')
+    animate.add_argument('--precision', choices=('auto', 'fp32', 'bf16'), default='auto')
+
+    pose = command(commands.pose)
+    _add_driver(pose)
+    pose.add_argument('--out', required=True, metavar='POSES.json')
+    pose.add_argument('--detector', default='mediapipe', help=_DETECTORS)
+
+    prepare = command(commands.prepare)
+    prepare.add_argument('videos', help='a video, a folder of videos or frame folders, Tai-Chi-HD or Penn Action')
+    prepare.add_argument('--out', required=True, metavar='DIR', help='gets the same subfolders, such as train and test')
+    prepare.add_argument('--detector', default='mediapipe', help=_DETECTORS)
+    prepare.add_argument(
+        '--size', type=_positive, default=256, metavar='PX', help='the largest side to store; default: 256'
+    )
+    prepare.add_argument('--workers', type=_positive, default=1, metavar='N', help='processes on this machine')
+    prepare.add_argument(
+        '--shard', type=_shard, default=(0, 1), metavar='I/N', help='the share of machine I of N, from 0'
+    )
+
+    train = command(commands.train)
+    _add_recipe(train, _RECIPE)
+    train.add_argument('--stage', metavar='NAME', help='run only this stage')
+    train.add_argument('--resume', action='store_true', help='go on from the last checkpoint in the work folder')
+    train.add_argument('--amp', action='store_true', help='mixed precision')
+    train.add_argument('--auto-scale-lr', action='store_true', help='scale the learning rate with the total batch')
+
+    test = command(commands.test)
+    _add_recipe(test, _RECIPE)
+    test.add_argument('--stage', metavar='NAME', help='test this stage; default: the last')
+    test.add_argument('checkpoint', nargs='?', help="default: the stage's final.pth")
+    test.add_argument('--results', metavar='DIR', help="score another method's videos, named after the test clips")
+    test.add_argument('--out', metavar='SCORES.json')
+
+    reproduce = command(commands.reproduce)
+    _add_recipe(reproduce, 'a config with `rows`, such as tables/table1')
+    reproduce.add_argument('--amp', action='store_true', help='mixed precision')
+
+    export = command(commands.export)
+    export.add_argument('checkpoint', help="a checkpoint of the last stage, or the run's work folder")
+    export.add_argument('--out', required=True, metavar='MODEL.safetensors')
+
+    bags = command(commands.bags)
+    bags.add_argument('source')
+    bags.add_argument('target')
+    bags.add_argument('--model', required=True, metavar='FILE')
+    bags.add_argument('--out', required=True, metavar='PICTURE.png')
+    return parser
+
+
+def _add_driver(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('driver', help='a video, a folder of frames, a picture, or keypoints')
+    parser.add_argument('--person', type=int, metavar='N', help='whom to follow; 0, the default, is the most prominent')
+    parser.add_argument('--fps', type=float, default=30.0, help='for a driver with no timing of its own; default: 30')
+
+
+def _add_recipe(parser: argparse.ArgumentParser, config_help: str) -> None:
+    parser.add_argument('config', help=config_help)
+    parser.add_argument('--work-dir', metavar='DIR', help='default: work_dirs/<config>')
+    parser.add_argument('--data', metavar='DIR', help="prepared clips, in the place of the config's")
+    _add_cfg_options(parser)
+    parser.add_argument('--launcher', choices=('none', 'pytorch', 'slurm', 'mpi'), default='none')
+    parser.add_argument('--local_rank', '--local-rank', type=int, default=0, help=argparse.SUPPRESS)
+
+
+def _add_cfg_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--cfg-options',
+        nargs='+',
+        action='extend',
+        default=[],
+        metavar='KEY=VALUE',
+        help='change the config of every stage, or of one with stages.NAME.KEY=VALUE',
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'{text!r} is not a whole number above 0')
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, total = text.partition('/')
+    if not (index.isdecimal() and total.isdecimal() and int(index) < int(total)):
+        raise argparse.ArgumentTypeError(f'{text!r} is not I/N with I from 0 to N - 1')
+    return int(index), int(total)

@@ -1,0 +1,101 @@
+"""A trained network as one safetensors file, with its config as JSON. Opening it runs no code from it."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from mmqscraft.errors import UserError, reason
+from mmqscraft.files import PathLike, check_output, existing, write_bytes
+from mmqscraft.models.assembly import build_network
+from mmqscraft.models.qscraft.network import QSCraft
+from mmqscraft.weights import load_strictly, read_checkpoint, under
+
+FORMAT, VERSION = 'mmqscraft-model', '1'
+HOW_TO_GET_ONE = 'make one with `mmqscraft demo`, or with `mmqscraft train` and then `mmqscraft export`'
+
+
+class Model(NamedTuple):
+    network: QSCraft
+    description: str  # The network's config, as JSON.
+    detector: str  # What found the poses that it was trained on.
+
+
+def load_model(path: PathLike) -> Model:
+    """From a model file, from a checkpoint of the last stage, or from a finished run's work folder."""
+    path = Path(path)
+    if not path.exists():
+        raise UserError(f'{path}: no such model; {HOW_TO_GET_ONE}')
+    if path.is_dir():
+        finals = [final for final in (path / 'scrabble' / 'final.pth', path / 'final.pth') if final.is_file()]
+        if not finals:
+            raise UserError(f'{path}: holds no finished run; name a model file or a checkpoint of the scrabble stage')
+        path = finals[0]
+    weights, description, detector = (
+        _read_checkpoint(path) if path.suffix == '.pth' else _read_model_file(existing(path))
+    )
+    try:
+        network = build_network(json.loads(description))
+        if not isinstance(network, QSCraft):
+            raise ValueError('it is only a part of a model')
+    except Exception as error:  # Wrong arguments raise all kinds.
+        raise UserError(f'{path}: cannot build the model that it describes: {reason(error)}') from error
+    load_strictly(network, weights, path)
+    return Model(network.eval().requires_grad_(False), description, detector)
+
+
+def save_model(model: Model, out: PathLike) -> None:
+    weights = {name: weight.cpu().contiguous() for name, weight in model.network.state_dict().items()}
+    metadata = {'format': FORMAT, 'version': VERSION, 'network': model.description, 'detector': model.detector}
+    write_bytes(out, save(weights, metadata | {'crc32': _checksum(weights)}))
+
+
+def export(checkpoint: PathLike, out: PathLike) -> Path:
+    """Writes the model file for a checkpoint or a work folder."""
+    if Path(out).suffix != '.safetensors':
+        raise UserError(f"{out}: a model file's name must end in .safetensors")
+    target = check_output(out, [checkpoint] if Path(checkpoint).is_file() else [])
+    save_model(load_model(checkpoint), target)
+    return target
+
+
+def _checksum(weights: Mapping[str, Tensor]) -> str:
+    total = 0
+    for name in sorted(weights):
+        total = zlib.crc32(weights[name].numpy().data, total)
+    return f'{total:08x}'
+
+
+def _read_model_file(path: Path) -> tuple[dict[str, Tensor], str, str]:
+    try:
+        with safe_open(path, 'pt') as file:
+            metadata = file.metadata() or {}
+            if metadata.get('format') != FORMAT:
+                raise UserError(f'{path}: not an mmqscraft model file; {HOW_TO_GET_ONE}')
+            if metadata.get('version') != VERSION:
+                raise UserError(
+                    f'{path}: has format version {metadata.get("version")}, not {VERSION}; upgrade mmqscraft'
+                )
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if _checksum(weights) != metadata['crc32']:
+            raise UserError(f'{path}: the model file is damaged: its weights do not match their checksum')
+        return weights, metadata['network'], metadata['detector']
+    except (SafetensorError, OSError, KeyError, TypeError) as error:
+        raise UserError(f'{path}: not a model file, or a truncated or damaged one ({reason(error)})') from error
+
+
+def _read_checkpoint(path: Path) -> tuple[dict[str, Tensor], str, str]:
+    checkpoint = read_checkpoint(path)
+    meta = checkpoint.get('meta', {})
+    if 'network' not in meta:
+        raise UserError(f'{path}: not a checkpoint of the scrabble stage, which alone holds a whole model')
+    return (
+        under('network.', checkpoint['state_dict']),
+        meta['network'],
+        meta.get('dataset_meta', {}).get('detector', 'labels'),
+    )

@@ -1,0 +1,88 @@
+"""A recipe: a config that names its stages, each a complete config that mmagic's own tools can run."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+from mmqscraft.engine.hooks import FINAL
+from mmqscraft.errors import UserError, reason
+from mmqscraft.files import PathLike
+
+_PACKAGE = Path(__file__).parents[1]
+# In the wheel they are inside the package; in a checkout, beside it.
+SHIPPED_CONFIGS = next(folder for folder in (_PACKAGE / 'configs', _PACKAGE.parent / 'configs') if folder.is_dir())
+
+
+def find_config(name: PathLike, beside: Path = Path()) -> Path:
+    """A config file by its path, or a shipped one by its name: `qscraft_small` or `configs/qscraft_small.py`."""
+    shipped = SHIPPED_CONFIGS / Path(str(name).removeprefix('configs/').removesuffix('.py') + '.py')
+    for path in (beside / name, shipped):
+        if path.is_file():
+            return path
+    names = ', '.join(path.stem for path in sorted(SHIPPED_CONFIGS.glob('qscraft*.py')))
+    raise UserError(f'{name}: no such config. Those that ship are {names}')
+
+
+def read_config(path: Path) -> Config:
+    try:
+        return Config.fromfile(str(path))
+    except Exception as error:  # A config is a program, and may raise anything.
+        raise UserError(f'{path}: cannot read the config: {reason(error)}') from error
+
+
+@dataclass
+class Recipe:
+    """`options` are `--cfg-options`: for every stage, unless a key starts with `stages.<name>.`."""
+
+    config: PathLike
+    work_dir: PathLike | None = None
+    data: PathLike | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def stages(self) -> dict[str, Config]:
+        """Each stage's complete config, in order. An ordinary config is a recipe of one stage."""
+        path = find_config(self.config)
+        recipe = read_config(path)
+        work_dir = Path(self.work_dir or recipe.get('work_dir') or Path('work_dirs', path.stem))
+        entries = recipe.get('stages', {})
+        for key in self.options:
+            if key.startswith('stages.') and key.split('.')[1] not in entries:
+                raise UserError(f'{path}: the option {key} names no stage; there are {", ".join(entries) or "none"}')
+        if not entries:
+            return {path.stem: self._finish(recipe, path.stem, work_dir)}
+        stages: dict[str, Config] = {}
+        for name, entry in entries.items():
+            changes = copy.deepcopy(dict(entry))
+            file = self.options.get(f'stages.{name}.config', changes.pop('config'))
+            stage = read_config(find_config(file, path.parent))
+            stage.merge_from_dict(changes)
+            for earlier in stages.keys() & stage.model.get('earlier', {}).keys():
+                stage.model.earlier[earlier] = str(work_dir / earlier / FINAL)
+            stages[name] = self._finish(stage, name, work_dir / name)
+        return stages
+
+    def stage(self, name: str | None) -> Config:
+        """The named stage, or the last."""
+        stages = self.stages()
+        if name is not None and name not in stages:
+            raise UserError(f'{self.config}: there is no stage {name}; there are {", ".join(stages)}')
+        return stages[name or list(stages)[-1]]
+
+    def _finish(self, stage: Config, name: str, work_dir: Path) -> Config:
+        if 'model' not in stage:
+            raise UserError(f'{self.config}: neither a recipe with `stages` nor a config with a `model`')
+        stage.work_dir = str(work_dir)
+        for split in ('train', 'val', 'test'):
+            if self.data is not None and stage.get(f'{split}_dataloader'):
+                stage[f'{split}_dataloader'].dataset.root = str(self.data)
+        prefix = f'stages.{name}.'
+        shared = {key: value for key, value in self.options.items() if not key.startswith('stages.')}
+        own = {key.removeprefix(prefix): value for key, value in self.options.items() if key.startswith(prefix)}
+        own.pop('config', None)
+        for options in (shared, own):
+            stage.merge_from_dict(options)
+        return stage

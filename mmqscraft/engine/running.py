@@ -1,0 +1,108 @@
+"""Running a recipe's stages, one mmengine `Runner` each."""
+
+import gc
+import itertools
+import logging
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.dist import barrier, init_dist, is_distributed
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmqscraft.compat import cpu_process_group, safe_checkpoints
+from mmqscraft.engine.hooks import FINAL, bare_model, last_checkpoint
+from mmqscraft.engine.recipe import Recipe
+from mmqscraft.errors import UserError
+from mmqscraft.files import PathLike, check_output, existing
+from mmqscraft.weights import check_weights
+
+logger = logging.getLogger(__name__)
+_runs = itertools.count()
+
+
+class _StrictLoading(Hook):
+    """mmengine only warns when a checkpoint does not fit, and goes on with random weights."""
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        check_weights(bare_model(runner), checkpoint.get('state_dict', checkpoint), runner.cfg.load_from)
+
+
+def train(
+    recipe: Recipe,
+    stage: str | None = None,
+    resume: bool = False,
+    amp: bool = False,
+    auto_scale_lr: bool = False,
+    launcher: str = 'none',
+) -> Path:
+    """Trains every stage in order, or the named one. Returns the last checkpoint."""
+    configs = list(recipe.stages().values()) if stage is None else [recipe.stage(stage)]
+    for config in configs:
+        check_output(Path(config.work_dir, FINAL))
+        if not (resume or config.get('resume')) and (last := last_checkpoint(Path(config.work_dir))):
+            raise UserError(f'{last}: an earlier run is here. Go on with --resume, or choose another --work-dir')
+    for config in configs:
+        join_processes(config, launcher)
+        last = last_checkpoint(Path(config.work_dir))
+        if last is not None and last.name == FINAL:
+            logger.warning('%s: this stage is finished already', last)
+            continue
+        if last is not None and not (config.get('resume') and config.get('load_from')):
+            config.resume, config.load_from = True, str(last)
+        if amp and get_device() == 'cpu':  # mmengine's AmpOptimWrapper needs an accelerator.
+            config.model.precision = 'auto'
+        elif amp:
+            config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
+        if auto_scale_lr:
+            config.merge_from_dict({'auto_scale_lr.enable': True})
+        with safe_checkpoints():
+            _runner(config).train()
+        gc.collect()  # A runner is full of cycles, and the next stage needs its GPU memory.
+    return Path(configs[-1].work_dir, FINAL)
+
+
+def evaluate(
+    recipe: Recipe,
+    stage: str | None = None,
+    checkpoint: PathLike | None = None,
+    results: PathLike | None = None,
+    launcher: str = 'none',
+) -> dict[str, Any]:
+    """Scores a stage's checkpoint, by default its final one, or a folder of another method's `results`."""
+    config = recipe.stage(stage)
+    if not config.get('test_dataloader'):
+        raise UserError(f'{recipe.config}: this config has no test_dataloader')
+    check_output(Path(config.work_dir, 'scores.json'))
+    join_processes(config, launcher)
+    config.resume = False
+    if results is not None:
+        config.model, config.load_from = {'type': 'SavedResults', 'folder': str(results)}, None
+    elif checkpoint is None and not Path(config.work_dir, FINAL).is_file():
+        raise UserError(
+            f'{Path(config.work_dir, FINAL)}: no such file. Train first, or name a checkpoint or --work-dir'
+        )
+    else:
+        config.load_from = str(existing(checkpoint or Path(config.work_dir, FINAL)))
+    with safe_checkpoints():
+        return _runner(config).test()
+
+
+def join_processes(config: Config, launcher: str) -> None:
+    """Waits for the other ranks, so that all see the same files."""
+    config.launcher = launcher
+    if launcher == 'pytorch':
+        config.merge_from_dict(cpu_process_group())
+    if launcher != 'none' and not is_distributed():
+        init_dist(launcher, **config.get('env_cfg', {}).get('dist_cfg', {}))
+    barrier()
+
+
+def _runner(config: Config) -> Runner:
+    # Loggers and visualisers are kept by name, for the life of the process.
+    config.experiment_name = f'{config.get("experiment_name") or Path(config.work_dir).name}_{next(_runs)}'
+    runner = Runner.from_cfg(config)
+    runner.register_hook(_StrictLoading(), 'HIGHEST')
+    return runner

@@ -1,0 +1,43 @@
+"""The measures that are plain arithmetic."""
+
+import numpy as np
+
+from mmqscraft.poses.skeleton import found
+
+
+def keypoint_distances(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
+    """AKD of each frame of (T, joints, 3) poses that share a joint. As published: the mean of |dx| and |dy|."""
+    shared = found(real) & found(generated)
+    errors = (np.abs(real - generated)[..., :2].mean(-1) * shared).sum(-1)
+    return errors[shared.any(-1)] / shared.sum(-1)[shared.any(-1)]
+
+
+def missing_rates(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
+    """MKR of each frame with a real joint: the share of its joints that the generated frame lacks."""
+    present, lost = found(real).sum(-1), (found(real) & ~found(generated)).sum(-1)
+    return lost[present > 0] / present[present > 0]
+
+
+def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """FID's distance between two sets of (N, d) features.
+
+    It equals mmagic's, which raises when there are fewer pictures than features and calls a SciPy option that is gone.
+    """
+    cov_a, cov_b = np.cov(a, rowvar=False), np.cov(b, rowvar=False)
+    values, vectors = np.linalg.eigh(cov_a)
+    kept = values > 1e-12 * values.max()
+    root = vectors[:, kept] * np.sqrt(values[kept])
+    overlap = np.sqrt(np.linalg.eigvalsh(root.T @ cov_b @ root).clip(0)).sum()
+    shift = np.square(a.mean(0, np.float64) - b.mean(0, np.float64)).sum()
+    return max(float(shift + np.trace(cov_a) + np.trace(cov_b) - 2 * overlap), 0.0)
+
+
+def l1(a: np.ndarray, b: np.ndarray) -> float:
+    """The mean absolute difference of 8-bit pixels, on a scale of 0 to 1."""
+    return float(np.abs(a.astype(np.int16) - b).mean() / 255)
+
+
+def flicker(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
+    """For each step of (T, H, W, 3) clips, the L1 between the real change and the generated one."""
+    changes = (np.diff(clip.astype(np.int16), axis=0) for clip in (real, generated))
+    return np.array([l1(a, b) for a, b in zip(*changes, strict=True)])

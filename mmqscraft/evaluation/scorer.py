@@ -1,0 +1,134 @@
+"""Scoring generated frames against the real ones, a clip at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from mmagic.evaluation import psnr, ssim
+
+from mmqscraft.devices import pick_device
+from mmqscraft.errors import UserError
+from mmqscraft.evaluation import formulas
+from mmqscraft.evaluation.features import DINO, Identity, Inception
+from mmqscraft.models.perceptual import LPIPS, VGG16
+from mmqscraft.models.qscraft.network import to_signed
+from mmqscraft.poses.detectors import DetectorChoice, build_detector
+from mmqscraft.poses.skeleton import BODY, is_person, person_box
+
+MEASURES = ('pixels', 'lpips', 'keypoints', 'fid', 'identity')
+MAX_PSNR = 60.0  # A repeated frame 0 equals the real one, and an infinite score would swamp the mean.
+MIN_BOX = 32
+Scores = dict[str, np.ndarray]  # A value, or for FID a feature vector, for each frame that has one.
+Box = tuple[slice, slice]
+
+
+def pixel_boxes(keypoints: np.ndarray, side: int) -> dict[int, Box]:
+    """The rows and columns around the person, for each frame of (T, joints, 3) unit keypoints that has one."""
+    boxes = {}
+    for frame in np.flatnonzero(is_person(keypoints)):
+        low, high = (person_box(keypoints[frame]).clip(0, 1) * side).round().astype(int).reshape(2, 2)
+        low = np.minimum(low, (low + high - MIN_BOX) // 2).clip(0, max(side - MIN_BOX, 0))
+        high = np.maximum(high, low + MIN_BOX)
+        boxes[frame] = slice(low[1], high[1]), slice(low[0], high[0])
+    return boxes
+
+
+@dataclass
+class Footage:
+    """(T, H, W, 3) frames, and what is measured on them alone, so that the real ones are measured once."""
+
+    frames: np.ndarray
+    boxes: Mapping[int, Box]
+    scorer: 'Scorer'
+
+    @cached_property
+    def people(self) -> list[np.ndarray]:
+        return [self.frames[frame][box] for frame, box in self.boxes.items()]
+
+    @cached_property
+    def poses(self) -> np.ndarray:
+        poses = (self.scorer.detector.first_person(frame) for frame in self.frames)
+        return np.stack([np.zeros((len(BODY), 3)) if pose is None else pose for pose in poses])
+
+    @cached_property
+    def identities(self) -> np.ndarray:
+        return self.scorer.identity.of(self.people)
+
+    @cached_property
+    def fid_features(self) -> Scores:
+        sets = {'FID': list(self.frames), 'person_FID': self.people}
+        return {
+            name: self.scorer.inception.of(pictures).astype(np.float16) for name, pictures in sets.items() if pictures
+        }
+
+
+class Scorer:
+    """`measures` chooses among `MEASURES`. `person_*` scores are taken in a box around the real frame's joints."""
+
+    def __init__(self, measures: Sequence[str], detector: DetectorChoice, inception: str) -> None:
+        if unknown := set(measures) - set(MEASURES):
+            raise UserError(f'measures: there is no {unknown.pop()}; choose from {", ".join(MEASURES)}')
+        self.measures, self.device = measures, pick_device()
+        self.method: dict[str, str] = {}
+        if 'lpips' in measures:
+            self.lpips = LPIPS().to(self.device)
+            self.method['LPIPS weights'] = VGG16
+        if 'keypoints' in measures:
+            self.detector = build_detector(detector)
+            self.method['detector'] = f'{self.detector.name}, threshold {self.detector.threshold}'
+        if 'fid' in measures:
+            self.inception = Inception(inception).to(self.device)
+            self.method['FID weights'] = inception
+        if 'identity' in measures:
+            self.identity = Identity().to(self.device)
+            self.method['identity weights'] = DINO
+
+    def score(self, real: np.ndarray, keypoints: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, Scores]:
+        """The scores of each row's (T, H, W, 3) frames. FID's real features come as `real_FID`."""
+        boxes = pixel_boxes(keypoints, real.shape[1])
+        truth = Footage(real, boxes, self)
+        return {row: self._score(truth, Footage(frames, boxes, self)) for row, frames in rows.items()}
+
+    def _score(self, real: Footage, made: Footage) -> Scores:
+        scores: dict[str, Sequence[float] | np.ndarray] = {}
+        frames = list(zip(real.frames, made.frames, strict=True))
+        people = list(zip(real.people, made.people, strict=True))
+        if 'pixels' in self.measures:
+            scores['L1'], scores['person_L1'] = ([formulas.l1(a, b) for a, b in pairs] for pairs in (frames, people))
+            scores['PSNR'] = [min(psnr(a, b), MAX_PSNR) for a, b in frames]
+            scores['SSIM'] = [ssim(a, b) for a, b in frames]
+            scores['flicker'] = formulas.flicker(real.frames, made.frames)
+        if 'lpips' in self.measures:
+            scores['LPIPS'], scores['person_LPIPS'] = (
+                [self._lpips(a, b) for a, b in pairs] for pairs in (frames, people)
+            )
+        if 'keypoints' in self.measures:
+            scores['AKD'] = formulas.keypoint_distances(real.poses, made.poses)
+            scores['MKR'] = formulas.missing_rates(real.poses, made.poses)
+        if 'identity' in self.measures and people:
+            scores['identity'] = np.square(real.identities - made.identities).sum(-1)
+        if 'fid' in self.measures:
+            scores |= made.fid_features | {f'real_{name}': features for name, features in real.fid_features.items()}
+        return {name: np.asarray(values) for name, values in scores.items() if len(values)}
+
+    @torch.no_grad()
+    def _lpips(self, a: np.ndarray, b: np.ndarray) -> float:
+        return float(self.lpips(*(to_signed(torch.tensor(picture, device=self.device))[None] for picture in (a, b))))
+
+
+def summarise(clips: Sequence[Scores], per_clip: bool) -> dict[str, float]:
+    """Means over all frames, as published, or `per_clip` over each clip first."""
+
+    def gathered(name: str) -> list[np.ndarray]:
+        return [clip[name] for clip in clips if name in clip]
+
+    summary = {}
+    for name in dict.fromkeys(name for clip in clips for name in clip if not name.startswith('real_')):
+        if not name.endswith('FID'):
+            values = [values.mean() for values in gathered(name)] if per_clip else np.concatenate(gathered(name))
+            summary[name] = float(np.mean(values))
+        elif len(features := np.concatenate(gathered(name))) > 1:
+            summary[name] = formulas.frechet_distance(np.concatenate(gathered(f'real_{name}')), features)
+    return summary

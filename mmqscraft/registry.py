@@ -1,0 +1,46 @@
+"""Importing this registers every part in mmagic's registries, under its class name.
+
+An old-style config names it in `custom_imports`. A Python-style config imports the parts from here.
+"""
+
+# ruff: noqa: E402
+from mmqscraft.compat import require_mmcv
+
+require_mmcv()
+
+from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS
+
+from mmqscraft.datasets.clips import FramePairs, PosePairs, ReconstructionClips
+from mmqscraft.datasets.sampler import SeedSampler
+from mmqscraft.engine.hooks import FiniteLossHook, ProgressHook, SafeCheckpointHook
+from mmqscraft.engine.loop import ResumableLoop
+from mmqscraft.evaluation.metric import ClipMetric
+from mmqscraft.evaluation.saved import SavedResults
+from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseVQ
+from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
+from mmqscraft.models.qscraft.losses import CraftLoss
+from mmqscraft.models.qscraft.network import QSCraft
+from mmqscraft.models.qscraft.quantize import Quantizer
+from mmqscraft.models.qscraft.roi import RoILoss
+from mmqscraft.models.qscraft.scrabble import Scrabble
+from mmqscraft.models.qscraft.stages import CraftStage, ScrabbleStage, SkeletonStage
+from mmqscraft.models.qscraft.transformer import BagTransformer
+from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
+from mmqscraft.poses.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
+from mmqscraft.poses.detectors.topdown import MMPoseDetector
+
+SCOPE = 'mmagic'
+PARTS = (
+    (MODELS, [VQEncoder, Quantizer, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
+    (MODELS, [PoseCoordinates, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
+    (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
+    (MODELS, [MediaPipeDetector, MMPoseDetector, MMDetBoxes, DetrBoxes, WholeFrame]),
+    (DATASETS, [FramePairs, ReconstructionClips, PosePairs]),
+    (DATA_SAMPLERS, [SeedSampler]),
+    (LOOPS, [ResumableLoop]),
+    (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook]),
+    (METRICS, [ClipMetric]),
+)
+for registry, parts in PARTS:
+    for part in parts:
+        registry.register_module(module=part)
