@@ -26,6 +26,6 @@ param_scheduler = [
     dict(type=LinearLR, start_factor=0.01, end=50, by_epoch=False),
     dict(type=LinearLR, start_factor=1.0, end_factor=0.02, by_epoch=False),
 ]
-train_cfg = dict(type=ResumableLoop, max_iters=8000, val_interval=2000)
+train_cfg = dict(type=ResumableLoop, max_iters=3000, val_interval=1000)
 default_hooks['checkpoint'].update(interval=500)
 work_dir = 'work_dirs/qscraft_small/craft'

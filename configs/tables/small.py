@@ -6,7 +6,8 @@ with read_base():
 
 small = {
     'stages.craft.config': 'stages/small_craft.py',
-    'stages.craft.train_cfg.max_iters': 1500,
+    'stages.craft.train_cfg.max_iters': 1000,
+    'stages.craft.train_dataloader.batch_size': 2,
     'stages.scrabble.config': 'stages/small_scrabble.py',
     'stages.scrabble.train_cfg.max_iters': 1500,
     'stages.scrabble.train_dataloader.batch_size': 6,

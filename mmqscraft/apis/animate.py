@@ -149,10 +149,8 @@ class Animator:
     def _photo_pose(self, image: np.ndarray, name: str, known: PathLike | None) -> np.ndarray:
         if known is not None:
             given = read_keypoints(known, DEFAULT_FPS)
-            name, pose = (
-                given.name,
-                (given.keypoints if given.size is None else retargeting.in_frame(given, size_of(image)))[0],
-            )
+            poses = given.keypoints if given.size is None else retargeting.in_frame(given, size_of(image))
+            name, pose = given.name, poses[0]
         else:
             small = resize(image, capped_size(size_of(image), DETECTION_SIDE))
             if not (people := self.detector.people(small)):

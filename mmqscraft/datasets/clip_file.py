@@ -23,7 +23,7 @@ def encode_clip(frames: Iterable[np.ndarray], keypoints: np.ndarray, detector: s
     for frame in frames:
         Image.fromarray(frame).save(data, 'JPEG', quality=95, subsampling=0)
         offsets.append(data.tell())
-    tensors = {
+    tensors: dict[str, np.ndarray] = {
         'jpegs': np.frombuffer(data.getbuffer(), np.uint8),
         'offsets': np.array(offsets, np.int64),
         'keypoints': np.ascontiguousarray(keypoints, np.float32),

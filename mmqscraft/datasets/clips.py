@@ -84,7 +84,7 @@ class FramePairs(PreparedClips):
         side = 1 - self.zoom * random.random()
         corner = random.random(2) * (1 - side)
         mirrored = self.flip and random.random() < 0.5
-        sample = {}
+        sample: Sample = {}
         for name, frame in (('source', source), ('target', target)):
             image = clip.frame(frame, self.size, (*corner, *np.minimum(corner + side, 1)))
             keypoints = (clip.keypoints[frame] - (*corner, 0)) / (side, side, 1)

@@ -58,9 +58,7 @@ class SafeCheckpointHook(Hook):
         self.due |= self.every_n_train_iters(runner, self.interval)
         if self.is_last_train_iter(runner):
             self._save(runner, FINAL)
-        elif (
-            self.due and runner.optim_wrapper.should_update()
-        ):  # Accumulated gradients are not saved, so wait them out.
+        elif self.due and runner.optim_wrapper.should_update():  # Half-accumulated gradients cannot be saved.
             self._save(runner, f'iter_{runner.iter + 1}.pth')
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:

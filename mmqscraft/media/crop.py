@@ -46,16 +46,13 @@ class Square:
         if (covered := mask.getbbox()) is not None:  # Enlarging is the slow part, so only what shows is enlarged.
             edges = np.add(covered, (-1, -1, 1, 1)) / mask.width
             x0, y0, x1, y1 = (edges.clip(0, 1) * self.side).round().astype(int).tolist()
-            layers = [
-                layer.resize(
-                    (x1 - x0, y1 - y0), resampling, [edge * layer.width / self.side for edge in (x0, y0, x1, y1)]
-                )
-                for layer, resampling in (
-                    (Image.fromarray(patch), Image.Resampling.BICUBIC),
-                    (mask, Image.Resampling.BILINEAR),
-                )
-            ]
-            canvas.paste(layers[0], (self.left + x0, self.top + y0), layers[1])
+
+            def enlarged(layer: Image.Image, resampling: Image.Resampling) -> Image.Image:
+                scale = layer.width / self.side
+                return layer.resize((x1 - x0, y1 - y0), resampling, (x0 * scale, y0 * scale, x1 * scale, y1 * scale))
+
+            pixels = enlarged(Image.fromarray(patch), Image.Resampling.BICUBIC)
+            canvas.paste(pixels, (self.left + x0, self.top + y0), enlarged(mask, Image.Resampling.BILINEAR))
         return np.array(canvas)
 
     def to_unit(self, keypoints: np.ndarray) -> np.ndarray:

@@ -26,10 +26,7 @@ def read_photo(photo: Picture) -> np.ndarray:
         return _pixels(photo, 'the picture')
     path = existing(photo)
     try:
-        with (
-            warnings.catch_warnings(),
-            path.open('rb') as file,
-        ):
+        with warnings.catch_warnings(), path.open('rb') as file:
             warnings.simplefilter('ignore')  # Pillow's own size warning, and remarks on odd EXIF.
             return _pixels(Image.open(file), path)
     except Image.DecompressionBombError as error:

@@ -64,7 +64,7 @@ class VideoFile(Video):
                 raise UserError(f'{path}: holds no frames')
             self.start = first.time or 0.0
             self.period = float(1 / (stream.average_rate or stream.guessed_rate or Fraction(DEFAULT_FPS)))
-            self.turns = round(first.rotation / 90) % 4
+            self.turns, self.mirrored = round(first.rotation / 90) % 4, _is_mirrored(first)
             width = round(first.width * (stream.sample_aspect_ratio or 1))
             self.size = (first.height, width) if self.turns % 2 else (width, first.height)
             self.has_sound = bool(container.streams.audio)
@@ -95,7 +95,7 @@ class VideoFile(Video):
                 stamped = frame.time - self.start if timed and frame.time is not None else time
                 time = stamped if stamped > time else time + self.period
                 image = scaler.reformat(frame, width, height, 'rgb24', interpolation='AREA').to_ndarray()
-                yield time, np.ascontiguousarray(np.rot90(image, self.turns))
+                yield time, np.ascontiguousarray(np.rot90(image[::-1] if self.mirrored else image, self.turns))
 
     def _scan(self) -> tuple[int, float]:
         """Counts frames without decoding them, which also shows a truncated file at once."""
@@ -126,6 +126,12 @@ class VideoFile(Video):
         with self.path.open('rb') as file:
             file.seek(max(0, self.path.stat().st_size - 64))
             return b'\x00;' in file.read()
+
+
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    """Whether a player turns the frame upside down before it rotates it. Front cameras mirror in this way."""
+    matrix = frame.side_data.get('DISPLAYMATRIX')
+    return matrix is not None and np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0
 
 
 def open_video(source: Footage, fps: float = DEFAULT_FPS) -> Video:

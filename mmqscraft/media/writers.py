@@ -92,11 +92,8 @@ class _Track:
         """None ends the stream."""
         if frame is not None:
             if not self.stream.codec_context.is_open:
-                self.stream.width, self.stream.height, self.stream.pix_fmt = (
-                    frame.width,
-                    frame.height,
-                    frame.format.name,
-                )
+                self.stream.width, self.stream.height = frame.width, frame.height
+                self.stream.pix_fmt = frame.format.name
             frame.pts, frame.time_base = next(self.starts), self.tick
         for packet in self.stream.encode(frame):
             packet.duration = next(self.lengths)
@@ -159,7 +156,8 @@ def _gif(path: Path, timeline: Timeline) -> Iterator[Write]:
             kept[index] = start
     with av.open(str(path), 'w') as container:
         track = _Track(container, 'gif', {}, [*kept.values(), max(end, starts[0] + 2)], Fraction(1, 100))
-        indices, palettes = count(), []
+        indices = count()
+        palettes: list[Image.Image] = []
 
         def write(image: np.ndarray) -> None:
             if next(indices) in kept:
@@ -170,7 +168,7 @@ def _gif(path: Path, timeline: Timeline) -> Iterator[Write]:
                 colours = np.zeros((256, 4), np.uint8)  # Alpha first. The spare, clear one marks unchanged pixels.
                 used = np.reshape(palettes[0].getpalette() or [], (-1, 3))[:255]
                 colours[: len(used)] = np.insert(used, 0, 255, axis=1)
-                track.add(av.VideoFrame.from_ndarray((np.asarray(picture), colours), 'pal8'))
+                track.add(av.VideoFrame.from_ndarray((np.asarray(picture), colours), 'pal8'))  # type: ignore[arg-type]
 
         yield write
         track.add(None)

@@ -75,7 +75,7 @@ def true_lengths(poses: np.ndarray) -> tuple[np.ndarray, float]:
     lengths = visible_lengths(poses)
     sizes = heights(lengths)
     height = float(np.median(sizes[sizes > LEAST_SIZE])) if (sizes > LEAST_SIZE).any() else LEAST_SIZE
-    true = []
+    true: list[float] = []
     for bone, shares in zip(TREE, (lengths / sizes[:, None]).T, strict=True):
         if bone.usual is None or not shares.any():
             true.append(bone.usual or 1.0)

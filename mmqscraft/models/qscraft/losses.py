@@ -84,6 +84,5 @@ class CraftLoss(nn.Module):
         joint = (torch.rand_like(pose[..., 0]) * (pose[..., 0] >= 0)).argmax(1)
         centres = pose[torch.arange(len(pose)), joint]
         centres = centres + 0.1 * torch.randn_like(centres)
-        return person_windows(crafted, centres, self.perceptual_window), person_windows(
-            real, centres, self.perceptual_window
-        )
+        side = self.perceptual_window
+        return person_windows(crafted, centres, side), person_windows(real, centres, side)

@@ -117,12 +117,8 @@ class ScrabbleStage(Stage):
         self.network, self.network_config = built, network
         self.network.autoencoder.requires_grad_(False).to(memory_format=torch.channels_last)
         self.scrabble, self.roi_loss = build(scrabble), build(loss)
-        self.earlier, self.corruption, self.init_from_codebook, self.top_k = (
-            earlier or {},
-            corruption,
-            init_from_codebook,
-            top_k,
-        )
+        self.earlier, self.init_from_codebook = earlier or {}, init_from_codebook
+        self.corruption, self.top_k = corruption, top_k
 
     def init_weights(self) -> None:
         frozen = {'craft': self.network.autoencoder}

@@ -4,6 +4,8 @@ Its sequence is the source's l tokens, the pose's n tokens, the start token, the
 """
 
 import math
+from collections.abc import Sequence
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -24,7 +26,8 @@ def block_attention(q: Tensor, k: Tensor, v: Tensor, prefix: int) -> Tensor:
     attended = F.scaled_dot_product_attention(q[:, :, -targets:], k, v, positions <= positions[prefix:, None])
     if q.shape[2] == targets:
         return attended
-    return torch.cat([F.scaled_dot_product_attention(*(part[:, :, :prefix] for part in (q, k, v))), attended], dim=2)
+    among_prefix = F.scaled_dot_product_attention(q[:, :, :prefix], k[:, :, :prefix], v[:, :, :prefix])
+    return torch.cat([among_prefix, attended], dim=2)
 
 
 def rotate(x: Tensor, turns: Tensor) -> Tensor:
@@ -86,8 +89,7 @@ class BagTransformer(nn.Module):
         self.start = nn.Parameter(torch.empty(width))
         self.positions = nn.Parameter(torch.empty(self.prefix_length + self.length, width))
         self.dropout = nn.Dropout(dropout)
-        blocks = [Block(width, heads, dropout) for _ in range(layers)]
-        self.blocks = nn.ModuleList(blocks)
+        self.blocks = cast(Sequence[Block], nn.ModuleList(Block(width, heads, dropout) for _ in range(layers)))
         self.norm, self.head = nn.LayerNorm(width), nn.Linear(width, num_codes, bias=False)
         for name, parameter in self.named_parameters():
             if name.endswith('bias'):
@@ -95,7 +97,7 @@ class BagTransformer(nn.Module):
             elif 'norm' not in name:
                 nn.init.normal_(parameter, std=0.02)
         if rotary:  # Equal query and key biases make attention fall with distance, more steeply in each head.
-            for block in blocks:
+            for block in self.blocks:
                 block.qkv.bias.data.view(3, heads, -1)[:2] = torch.linspace(0.8, 1.8, heads)[:, None]
 
     def forward(self, source: Tensor, condition: Condition, target: Tensor) -> Tensor:

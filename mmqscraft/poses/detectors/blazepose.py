@@ -88,14 +88,17 @@ class MediaPipeDetector(PoseDetector):
         """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
         for rows, columns in _windows(size_of(image)):
             x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
-            people = self.estimate(
-                image, [np.array([[x, 0.55 * height], [x, 0.08 * height]]) + np.array([0, rows.start])]
-            )
-            for _ in range(2):  # Estimates of a real person settle; those of foliage or furniture wander.
-                before, people = people, self.estimate(image, [person.region for person in people])
-            if people and found(people[0].pose).sum() >= 12 and pose_distance(before[0].pose, people[0].pose) < 0.02:
+            upright = np.array([[x, rows.start + 0.55 * height], [x, rows.start + 0.08 * height]])
+            if (people := self._settled(image, [upright], 0.02)) and found(people[0].pose).sum() >= 12:
                 return people
         return []
+
+    def _settled(self, image: np.ndarray, regions: Sequence[np.ndarray], tolerance: float) -> list[Sighting]:
+        """Estimates again from each estimate. Those of a person settle; those of foliage or furniture wander."""
+        people = self.estimate(image, regions)
+        for _ in range(2):
+            before, people = people, self.estimate(image, [person.region for person in people])
+        return people[:1] if people and pose_distance(before[0].pose, people[0].pose) < tolerance else []
 
     def _another(self, image: np.ndarray, window: tuple[slice, slice], people: list[Sighting]) -> Sighting | None:
         """Someone in the window who is not among `people`, found by painting those over."""
@@ -104,8 +107,7 @@ class MediaPipeDetector(PoseDetector):
             x0, y0, x1, y1 = person_box(person.pose).clip(0).astype(int)
             rest[y0:y1, x0:x1] = 127
         regions = [region + np.array([window[1].start, window[0].start]) for region in self._find(rest[window])]
-        # The finder's region is rough, so estimate again from the first estimate's, on the real pixels.
-        again = self.estimate(image, [person.region for person in self.estimate(rest, regions)])
+        again = self._settled(image, [person.region for person in self.estimate(rest, regions)], 0.05)
         new = distinct([*people, *again])[len(people) :]
         return new[0] if new else None
 

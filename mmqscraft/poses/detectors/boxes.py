@@ -65,8 +65,7 @@ class DetrBoxes:
     @torch.no_grad()
     def __call__(self, image: np.ndarray) -> np.ndarray:
         inputs = self.processor(image, return_tensors='pt', input_data_format='channels_last').to(self.device)
-        things = self.processor.post_process_object_detection(self.model(**inputs), self.threshold, [image.shape[:2]])[
-            0
-        ]
+        outputs = self.model(**inputs)
+        things = self.processor.post_process_object_detection(outputs, self.threshold, [image.shape[:2]])[0]
         people = things['labels'] == self.model.config.label2id['person']
         return things['boxes'][people][things['scores'][people].argsort(descending=True)].cpu().numpy()

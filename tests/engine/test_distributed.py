@@ -1,0 +1,48 @@
+"""Two real processes over gloo."""
+
+import json
+import socket
+
+import pytest
+import torch
+
+from mmqscraft.engine.recipe import Recipe
+from mmqscraft.engine.running import evaluate
+from tests.helpers import EVERYTHING, PROJECT, run, same_weights, tiny, write_recipe
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(('127.0.0.1', 0))
+        return {'PORT': str(probe.getsockname()[1]), 'CUDA_VISIBLE_DEVICES': ''}
+
+
+def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tmp_path):
+    # Three clips do not divide between two ranks, and the sampler's padding must not count.
+    options = tiny(8, **EVERYTHING, val_dataloader=dict(dataset=dict(split='test', span=(0, 1), stride=4)))
+    recipe = write_recipe(tmp_path, options, custom_hooks=[dict(type='tests.engine.faults.Witness')])
+    places = '--data', clips, '--work-dir', tmp_path
+    run(PROJECT / 'tools/dist_train.sh', recipe, 2, *places, env=free_port())
+    for stage in ('craft', 'scrabble'):
+        first, second = (torch.load(tmp_path / stage / f'rank{rank}.pt') for rank in range(2))
+        assert same_weights(first['weights'], second['weights'])
+        assert len({*first['seen'], *second['seen']}) == 2 * 8 * 4
+        assert first['revived'] > 0
+        alone = evaluate(Recipe(recipe, tmp_path, clips), stage)
+        assert first['metrics'] == second['metrics'] == pytest.approx(alone)
+
+    checkpoint, out = tmp_path / 'scrabble/final.pth', tmp_path / 'scores.json'
+    run(PROJECT / 'tools/dist_test.sh', recipe, checkpoint, 2, *places, '--out', out, env=free_port())
+    assert json.loads(out.read_text()) == pytest.approx(alone)
+
+
+def test_the_slurm_script_hands_srun_mmagics_arguments(tmp_path):
+    (srun := tmp_path / 'srun').write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
+    srun.chmod(0o755)
+    env = {'PATH': f'{tmp_path}:/usr/bin:/bin', 'GPUS': '16', 'SRUN_ARGS': '--time 10'}
+    done = run(PROJECT / 'tools/slurm_train.sh', 'gpu', 'my job', 'a.py', 'my runs', '--resume', env=env)
+    assert done.stdout.splitlines() == [
+        *('--partition=gpu', '--job-name=my job', '--gres=gpu:8', '--ntasks=16', '--ntasks-per-node=8'),
+        *('--cpus-per-task=5', '--kill-on-bad-exit=1', '--time', '10', 'python', '-u', f'{PROJECT}/tools/train.py'),
+        *('a.py', '--work-dir=my runs', '--resume', '--launcher', 'slurm'),
+    ]

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+import torch
+
+from mmqscraft.apis.animate import Animator
+from mmqscraft.engine.recipe import Recipe
+from mmqscraft.engine.tables import reproduce, row_recipes
+from mmqscraft.registry import MODELS
+from tests.footage import dance, difference, read_video
+from tests.helpers import AUTOENCODER, flattened, tiny
+
+
+def test_each_ablation_trains_scores_and_animates(clips, tmp_path, detector, capsys):
+    rows = row_recipes(Recipe('tables/small'))
+    pictured = flattened(dict(conditioner=dict(size=64), transformer=dict(condition_length=16)))
+    quantized = flattened(
+        dict(conditioner=dict(size=16, autoencoder=AUTOENCODER), transformer=dict(condition_length=16))
+    )
+    skeletons = flattened(
+        dict(size=16, autoencoder=AUTOENCODER, loss=dict(perceptual_weight=0.0)), 'stages.pose_vq.model.'
+    )
+    table = {}
+    for name, row in rows.items():
+        network = {'pose_flow': pictured, 'pose_image': pictured, 'pose_vq': quantized}.get(name, {})
+        options = {key: value for key, value in row.options.items() if key.endswith('.config')} | tiny()
+        options |= flattened(network, 'stages.scrabble.model.network.') | (skeletons if name == 'pose_vq' else {})
+        if name == 'pose_vq':
+            options |= {
+                f'stages.pose_vq.{split}_{part}': None
+                for split in ('val', 'test')
+                for part in ('dataloader', 'evaluator')
+            }
+        table[name] = dict(config=str(row.config), options=options)
+    (tmp_path / 'table.py').write_text(f'rows = {table}')
+    reproduce(Recipe(tmp_path / 'table.py', tmp_path, clips))
+
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[-8:-1]] == ['repeat', *rows]
+    assert len({json.loads((tmp_path / name / 'scores.json').read_text())['result/L1'] for name in rows}) > 3
+    shared = [(tmp_path / name / 'craft/final.pth').samefile(tmp_path / 'qscraft/craft/final.pth') for name in rows]
+    assert shared == [name != 'no_scrabble' for name in rows]
+    for name in rows:
+        out = Animator(tmp_path / name, detector).animate(dance()[0], dance(3), tmp_path / f'{name}.mp4')
+        assert 0 < difference(read_video(out)[0], dance(3)) < 60
+
+
+@pytest.mark.parametrize('table', range(1, 5))
+def test_the_papers_tables_have_its_sizes_and_schedules(table):
+    for name, row in row_recipes(Recipe(f'tables/table{table}')).items():
+        stages = row.stages()
+        craft, scrabble = stages['craft'], stages['scrabble']
+        assert (craft.train_dataloader.batch_size, craft.train_cfg.max_iters) == (2, 210_000)
+        assert scrabble.train_dataloader.batch_size == 12
+        assert scrabble.train_cfg.max_iters == (270_000 if table in (2, 3) else 280_000)
+        assert scrabble.model.loss.weight == (1 if table == 4 or name == 'no_roi' else 5)
+        assert scrabble.model.earlier == {stage: f'{stages[stage].work_dir}/final.pth' for stage in list(stages)[:-1]}
+        with torch.device('meta'):
+            network = MODELS.build(scrabble.model).network
+        assert (network.size, network.transformer.length, len(network.transformer.blocks)) == (256, 256, 12)
+        assert network.transformer.bag == (craft.model.scrabble is not None) == (name != 'no_scrabble')

@@ -1,0 +1,144 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import mmagic
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from mmqscraft.apis.demo import write_figure_clips
+from mmqscraft.datasets.clips import ReconstructionClips
+from mmqscraft.engine.model_file import export, load_model
+from mmqscraft.engine.recipe import Recipe
+from mmqscraft.engine.running import evaluate, train
+from mmqscraft.models.qscraft.network import to_signed
+from mmqscraft.models.qscraft.scrabble import Scrabble
+from tests.footage import difference
+from tests.helpers import PROJECT, flags, mmqscraft, refusal, run, same_weights, tiny, weights_of
+
+MMAGIC_TRAIN = sys.executable, Path(mmagic.__file__).parent / '.mim/tools/train.py'
+CONFIGS = PROJECT / 'configs'
+
+
+def test_a_tiny_model_overfits_a_clip_through_both_stages(tmp_path):
+    write_figure_clips(tmp_path / 'train', range(1), frames=4, looks=1)
+    whole = dict(dataset=dict(split='train', span=(0, 1), stride=1))
+    options = tiny(250, test_dataloader=whole, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
+    recipe = Recipe('qscraft_small', tmp_path, tmp_path, options | {'stages.scrabble.model.corruption': 0.0})
+    network = load_model(train(recipe)).network
+    clip = ReconstructionClips(tmp_path, 'train', 32)[0]
+    latents, tokens, _ = network.autoencoder.encode(to_signed(clip['frames']))
+    patchworks = Scrabble()(latents, tokens[:1], network.autoencoder.quantize.codebook)
+    spelled = network.scrabble(tokens[0], clip['source_pose'], clip['poses'])
+    assert (spelled == patchworks)[1:].float().mean() > 0.95
+    scores = evaluate(recipe)
+    assert scores['result/person_L1'] < 0.6 * scores['repeat/person_L1']
+
+
+def test_stage_two_keeps_stage_ones_autoencoder_and_the_model_file_keeps_both(trained, model):
+    craft, scrabble = (weights_of(trained / stage / 'final.pth') for stage in ('craft', 'scrabble'))
+    assert same_weights(craft, {name: scrabble[f'network.{name}'] for name in craft})
+    assert same_weights(scrabble, load_model(model).network.state_dict(prefix='network.'))
+
+
+@pytest.mark.parametrize('stage', ['craft', 'scrabble'])
+def test_validation_pictures_reach_the_disk_and_tensorboard(trained, clips, stage):
+    (folder,) = (trained / stage).glob('*/vis_data')
+    source, driver, result = np.split(np.array(Image.open(min(folder.glob('vis_image/*')))), 3, axis=1)
+    clip = ReconstructionClips(clips, 'train', 32, span=(0.9, 1), stride=12)[0]
+    assert difference(source, clip['source']) == difference(driver, clip['frames'][0]) == 0
+    assert difference(result, driver) < 15
+    events = EventAccumulator(str(folder)).Reload().Tags()
+    assert len(events['images']) == 4
+    assert {'craft': 'codebook_usage', 'scrabble': 'accuracy'}[stage] in events['scalars']
+
+
+def test_each_stage_runs_under_mmagics_own_train_script(clips, tmp_path):
+    roots = {f'{split}_dataloader.dataset.root': clips for split in ('train', 'val', 'test')}
+    for stage in ('craft', 'scrabble'):
+        options = {key.removeprefix(f'stages.{stage}.'): value for key, value in tiny().items()}
+        options = {key: value for key, value in options.items() if not key.startswith('stages.')}
+        run(*MMAGIC_TRAIN, CONFIGS / f'stages/small_{stage}.py', *flags(options | roots), cwd=tmp_path)
+    assert export(tmp_path / 'work_dirs/qscraft_small', tmp_path / 'model.safetensors').is_file()
+
+
+def test_an_old_style_config_runs_and_resumes_under_mmagics_own_train_script(clips, tmp_path):
+    options = flags({'train_dataloader.dataset.root': clips, 'train_cfg.max_iters': 60})
+    command = *MMAGIC_TRAIN, CONFIGS / 'examples/old_style.py', '--work-dir', tmp_path
+    run(*command, *options)
+    whole = weights_of(tmp_path / 'final.pth')
+    (tmp_path / 'final.pth').unlink()
+    (tmp_path / 'last_checkpoint').write_text(str(tmp_path / 'iter_50.pth'))
+    assert 'resumed epoch: 0, iter: 50' in run(*command, '--resume', *options).stdout
+    assert same_weights(whole, weights_of(tmp_path / 'final.pth'))
+
+
+def test_accumulated_gradients_are_those_of_the_larger_batch(trained, clips, tmp_path):
+    def final(name, steps, batch, **wrapper):
+        options = tiny(steps, train_dataloader=dict(batch_size=batch), param_scheduler=None, optim_wrapper=wrapper)
+        model = {'earlier.craft': str(trained / 'craft/final.pth'), 'corruption': 0.0, 'loss.weight': 1.0}
+        options |= {f'stages.scrabble.model.{key}': value for key, value in model.items()}
+        options['stages.scrabble.optim_wrapper.optimizer'] = dict(_delete_=True, type='SGD', lr=0.1)
+        return weights_of(train(Recipe('qscraft_small', tmp_path / name, clips, options), 'scrabble'))
+
+    large = final('large', 2, 4)
+    torch.testing.assert_close(final('accumulated', 4, 2, accumulative_counts=2), large, atol=1e-5, rtol=0)
+    assert not same_weights(final('halved', 2, 4), final('short', 1, 4))
+
+
+def test_the_model_file_holds_the_moving_average(trained, clips, tmp_path):
+    def final(name, steps, hooks):
+        options = tiny(steps, param_scheduler=None, custom_hooks=hooks)
+        options['stages.scrabble.model.earlier.craft'] = str(trained / 'craft/final.pth')
+        checkpoint = train(Recipe('qscraft_small', tmp_path / name, clips, options), 'scrabble')
+        return load_model(checkpoint).network.transformer.head.weight
+
+    averaged = final('averaged', 2, [dict(type='EMAHook', momentum=0.25)])
+    torch.testing.assert_close(averaged, 0.75 * final('first', 1, []) + 0.25 * final('second', 2, []))
+
+
+def test_mixed_precision_trains_to_about_the_same_loss(clips, tmp_path):
+    losses = []
+    for precision in ('fp32', 'bf16'):
+        options = tiny(3, model=dict(precision=precision), default_hooks=dict(logger=dict(interval=3)))
+        train(Recipe('qscraft_small', tmp_path / precision, clips, options))
+        logs = sorted((tmp_path / precision).glob('*/*/vis_data/scalars.json'))
+        losses.append([json.loads(log.read_text().splitlines()[0])['loss'] for log in logs])
+    assert losses[0] != losses[1]
+    assert losses[0] == pytest.approx(losses[1], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ('arguments', 'message'),
+    [
+        ('train qscraft_small --data absent', 'absent/train: no prepared clips here. Run `mmqscraft prepare'),
+        ('train qscraft_small --stage scrabble', 'final.pth: no such file. Train the craft stage first'),
+        ('train qscraft_taichi', 'vqgan_imagenet_f16_1024.ckpt: no such file. Save the checkpoint'),
+        ('train qscraft_small --stage paint', 'there is no stage paint; there are craft, scrabble'),
+        ('train qscraft_small --cfg-options stages.paint.x=1', 'the option stages.paint.x names no stage'),
+        ('train qscraft_small --cfg-options oops', 'write KEY=VALUE'),
+        ('train qscraft_small --cfg-options model.sise=3', "unexpected keyword argument 'sise'"),
+        ('train qscraft_huge', 'qscraft_huge: no such config. Those that ship are qscraft_demo'),
+        ('test qscraft_small', 'final.pth: no such file. Train first'),
+        ('test qscraft_small tiny.pth', 'tiny.pth: the weights do not fit the model'),
+        ('export tiny.pth --out model.bin', 'must end in .safetensors'),
+    ],
+)
+def test_what_is_missing_is_named_with_how_to_get_it(clips, trained, tmp_path, capfd, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(trained / 'scrabble/final.pth', 'tiny.pth')
+    command, config, *rest = arguments.split()
+    data = [] if command == 'export' or '--data' in rest else ['--data', clips]
+    assert message in refusal(capfd, command, config, *rest, *data)
+
+
+def test_a_stage_runs_alone(clips, tmp_path):
+    assert (
+        mmqscraft('train', 'qscraft_small', '--data', clips, '--work-dir', tmp_path, '--stage=craft', *flags(tiny()))
+        == 0
+    )
+    assert [path.relative_to(tmp_path) for path in tmp_path.rglob('*.pth')] == [Path('craft/final.pth')]

@@ -1,0 +1,81 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+from mmqscraft.media.video import open_video
+from mmqscraft.media.writers import Output, Timeline
+from tests.footage import beep, beep_time, dance, difference, read_video, write_video
+
+UNEVEN = np.cumsum([0, 40, 20, 100, 30, 30, 250, 40, 20, 60, 40, 40]) / 1000
+
+
+def copy(source, out):
+    video = open_video(source)
+    times, frames = zip(*video.frames(), strict=True)
+    timeline = Timeline(np.array(times), video.duration, video if video.has_sound else None)
+    with Output.checked(out, []).writer(out, timeline) as write:
+        for frame in frames:
+            write(frame)
+    return out
+
+
+@pytest.mark.parametrize('kind', ['mp4', 'mov', 'mkv', 'webm', 'gif'])
+def test_uneven_times_and_pixels_survive(tmp_path, kind):
+    source = write_video(tmp_path / 'in.mp4', dance(), times=UNEVEN)
+    frames, times = read_video(copy(source, tmp_path / f'out.{kind}'))
+    np.testing.assert_allclose(times, UNEVEN, atol=1e-3)
+    assert difference(frames, dance()) < 3
+
+
+def test_ntsc_stays_ntsc(tmp_path):
+    source = write_video(tmp_path / 'in.mp4', dance(), rate=Fraction(30000, 1001))
+    with av.open(str(copy(source, tmp_path / 'out.mp4'))) as container:
+        stream = container.streams.video[0]
+        assert stream.average_rate == Fraction(30000, 1001)
+        assert stream.duration * stream.time_base == Fraction(12 * 1001, 30000)
+
+
+def test_an_mp4_is_what_browsers_play_with_its_colours_tagged(tmp_path):
+    colours = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [200, 150, 120], [0, 0, 0], [255, 255, 255]], np.uint8)
+    with Output.checked(out := tmp_path / 'out.mp4', []).writer(out, Timeline(np.arange(6) / 25, 0.24)) as write:
+        for colour in colours:
+            write(np.full((33, 35, 3), colour))
+    assert out.read_bytes().index(b'moov') < out.read_bytes().index(b'mdat')
+    with av.open(str(out)) as container:
+        context = container.streams.video[0].codec_context
+        assert (context.name, context.pix_fmt, context.width, context.height) == ('h264', 'yuv420p', 34, 32)
+        assert (context.colorspace, context.color_primaries, context.color_range) == (1, 1, 1)
+        stored = np.array([[bytes(plane)[0] for plane in frame.planes] for frame in container.decode()])
+    luma = colours @ [0.2126, 0.7152, 0.0722] / 255  # BT.709, limited range.
+    blue, red = (colours[:, 2] / 255 - luma) / 1.8556, (colours[:, 0] / 255 - luma) / 1.5748
+    np.testing.assert_allclose(stored, np.stack([16 + 219 * luma, 128 + 224 * blue, 128 + 224 * red], 1), atol=2.5)
+
+
+@pytest.mark.parametrize('kind', ['mp4', 'webm'])
+@pytest.mark.parametrize(('video_start', 'sound_start', 'seconds'), [(0, 0, 0.48), (0, 0.1, 0.3), (0.1, 0, 3)])
+def test_sound_stays_in_step_and_ends_with_the_picture(tmp_path, kind, video_start, sound_start, seconds):
+    sound = sound_start, beep(0.25 - sound_start, seconds)
+    source = write_video(tmp_path / 'in.mov', dance(), times=video_start + np.arange(12) / 25, sound=sound)
+    out = copy(source, tmp_path / f'out.{kind}')
+    expected = beep_time(source) - read_video(source)[1][0]
+    assert beep_time(out) - read_video(out)[1][0] == pytest.approx(expected, abs=0.01)
+    with av.open(str(out)) as container:
+        assert container.duration / av.time_base == pytest.approx(0.48, abs=0.06)
+
+
+def test_a_fast_gif_drops_frames_and_keeps_its_length(tmp_path):
+    source = write_video(tmp_path / 'in.mp4', dance(), rate=120)
+    with Image.open(copy(source, tmp_path / 'out.gif')) as gif:
+        delays = [frame.info['duration'] for frame in ImageSequence.Iterator(gif)]
+    assert min(delays) >= 20
+    assert sum(delays) == 100
+
+
+def test_a_trimmed_video_has_only_the_frames_that_players_show(tmp_path):
+    source = write_video(tmp_path / 'in.mov', dance(), times=(np.arange(12) - 3) / 25)  # Makes an edit list.
+    video = open_video(source)
+    assert video.length == 9
+    assert difference([frame for _, frame in video.frames()], dance()[3:]) < 2
