@@ -83,4 +83,4 @@ def beep_time(path):
 def difference(a, b):
     """The mean difference in 8-bit levels."""
     assert np.shape(a) == np.shape(b)
-    return np.abs(np.asarray(a, float) - b).mean()
+    return np.abs(np.asarray(a, float) - np.asarray(b)).mean()

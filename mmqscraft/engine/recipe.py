@@ -1,6 +1,5 @@
 """A recipe: a config that names its stages, each a complete config that mmagic's own tools can run."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,7 +55,7 @@ class Recipe:
             return {path.stem: self._finish(recipe, path.stem, work_dir)}
         stages: dict[str, Config] = {}
         for name, entry in entries.items():
-            changes = copy.deepcopy(dict(entry))
+            changes = entry.to_dict()  # Classes become names: the runner cannot write out a config with a class in it.
             file = self.options.get(f'stages.{name}.config', changes.pop('config'))
             stage = read_config(find_config(file, path.parent))
             stage.merge_from_dict(changes)
@@ -80,9 +79,14 @@ class Recipe:
             if self.data is not None and stage.get(f'{split}_dataloader'):
                 stage[f'{split}_dataloader'].dataset.root = str(self.data)
         prefix = f'stages.{name}.'
-        shared = {key: value for key, value in self.options.items() if not key.startswith('stages.')}
+        # An option for every stage passes over one that has turned that section off, such as its validation.
+        passed = ('stages.', *(f'{section}.' for section, value in stage.items() if value is None))
+        shared = {key: value for key, value in self.options.items() if not key.startswith(passed)}
         own = {key.removeprefix(prefix): value for key, value in self.options.items() if key.startswith(prefix)}
         own.pop('config', None)
-        for options in (shared, own):
-            stage.merge_from_dict(options)
+        try:
+            for options in (shared, own):
+                stage.merge_from_dict(options)
+        except (TypeError, KeyError) as error:
+            raise UserError(f'{self.config}: an option does not fit the {name} stage: {reason(error)}') from error
         return stage

@@ -3,6 +3,9 @@
 import gc
 import itertools
 import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,7 @@ from mmengine.runner import Runner
 from mmqscraft.compat import cpu_process_group, safe_checkpoints
 from mmqscraft.engine.hooks import FINAL, bare_model, last_checkpoint
 from mmqscraft.engine.recipe import Recipe
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, check_output, existing
 from mmqscraft.weights import check_weights
 
@@ -58,8 +61,9 @@ def train(
             config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
         if auto_scale_lr:
             config.merge_from_dict({'auto_scale_lr.enable': True})
-        with safe_checkpoints():
-            _runner(config).train()
+        with _running(config) as runner:
+            runner.train()
+        del runner
         gc.collect()  # A runner is full of cycles, and the next stage needs its GPU memory.
     return Path(configs[-1].work_dir, FINAL)
 
@@ -86,8 +90,8 @@ def evaluate(
         )
     else:
         config.load_from = str(existing(checkpoint or Path(config.work_dir, FINAL)))
-    with safe_checkpoints():
-        return _runner(config).test()
+    with _running(config) as runner:
+        return runner.test()
 
 
 def join_processes(config: Config, launcher: str) -> None:
@@ -100,9 +104,17 @@ def join_processes(config: Config, launcher: str) -> None:
     barrier()
 
 
-def _runner(config: Config) -> Runner:
+@contextmanager
+def _running(config: Config) -> Iterator[Runner]:
     # Loggers and visualisers are kept by name, for the life of the process.
     config.experiment_name = f'{config.get("experiment_name") or Path(config.work_dir).name}_{next(_runs)}'
-    runner = Runner.from_cfg(config)
-    runner.register_hook(_StrictLoading(), 'HIGHEST')
-    return runner
+    try:
+        with safe_checkpoints():
+            runner = Runner.from_cfg(config)
+            runner.register_hook(_StrictLoading(), 'HIGHEST')
+            yield runner
+    except (TypeError, KeyError, ValueError, AssertionError) as error:
+        # The runner builds its parts as it needs them. A fault in building one is a fault in the config.
+        if all(frame.name != 'build_from_cfg' for frame in traceback.extract_tb(error.__traceback__)):
+            raise
+        raise UserError(f'{config.filename}: cannot build this config: {reason(error)}') from error

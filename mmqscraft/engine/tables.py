@@ -18,7 +18,7 @@ from mmqscraft.files import write_bytes
 def row_recipes(request: Recipe) -> dict[str, Recipe]:
     """`request.config` names a config with `rows`. Its work folder, data and options hold for every row."""
     path = find_config(request.config)
-    if not (rows := read_config(path).get('rows')):
+    if not (rows := read_config(path).to_dict().get('rows')):
         raise UserError(f'{path}: this config has no `rows`; the tables that ship are in configs/tables')
     folder = Path(request.work_dir or Path('work_dirs', path.stem))
     return {

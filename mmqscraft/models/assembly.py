@@ -37,7 +37,7 @@ def describe(config: Mapping[str, Any]) -> dict[str, Any]:
     def plain(module: dict[str, Any]) -> dict[str, Any]:
         kind = module['type']
         if isinstance(kind, str):
-            return module | {'type': kind.removeprefix('mmagic.')}
+            return module | {'type': kind.removeprefix('mmagic.').removeprefix('mmqscraft.registry.')}
         return module | {'type': kind.__name__ if kind in NETWORKS.values() else f'{kind.__module__}.{kind.__name__}'}
 
     return assemble(config, plain)

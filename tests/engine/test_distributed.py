@@ -20,6 +20,7 @@ def free_port():
 def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tmp_path):
     # Three clips do not divide between two ranks, and the sampler's padding must not count.
     options = tiny(8, **EVERYTHING, val_dataloader=dict(dataset=dict(split='test', span=(0, 1), stride=4)))
+    options['val_evaluator.per_clip'] = True
     recipe = write_recipe(tmp_path, options, custom_hooks=[dict(type='tests.engine.faults.Witness')])
     places = '--data', clips, '--work-dir', tmp_path
     run(PROJECT / 'tools/dist_train.sh', recipe, 2, *places, env=free_port())
@@ -27,7 +28,7 @@ def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tm
         first, second = (torch.load(tmp_path / stage / f'rank{rank}.pt') for rank in range(2))
         assert same_weights(first['weights'], second['weights'])
         assert len({*first['seen'], *second['seen']}) == 2 * 8 * 4
-        assert first['revived'] > 0
+        assert (first['revived'] > 0) == (stage == 'craft')
         alone = evaluate(Recipe(recipe, tmp_path, clips), stage)
         assert first['metrics'] == second['metrics'] == pytest.approx(alone)
 

@@ -23,14 +23,10 @@ def test_each_ablation_trains_scores_and_animates(clips, tmp_path, detector, cap
     table = {}
     for name, row in rows.items():
         network = {'pose_flow': pictured, 'pose_image': pictured, 'pose_vq': quantized}.get(name, {})
-        options = {key: value for key, value in row.options.items() if key.endswith('.config')} | tiny()
+        options = {
+            key: value for key, value in row.options.items() if key.endswith(('.config', '.autoencoder'))
+        } | tiny()
         options |= flattened(network, 'stages.scrabble.model.network.') | (skeletons if name == 'pose_vq' else {})
-        if name == 'pose_vq':
-            options |= {
-                f'stages.pose_vq.{split}_{part}': None
-                for split in ('val', 'test')
-                for part in ('dataloader', 'evaluator')
-            }
         table[name] = dict(config=str(row.config), options=options)
     (tmp_path / 'table.py').write_text(f'rows = {table}')
     reproduce(Recipe(tmp_path / 'table.py', tmp_path, clips))

@@ -25,9 +25,9 @@ CONFIGS = PROJECT / 'configs'
 
 
 def test_a_tiny_model_overfits_a_clip_through_both_stages(tmp_path):
-    write_figure_clips(tmp_path / 'train', range(1), frames=4, looks=1)
+    write_figure_clips(tmp_path / 'train', range(1), frames=6, looks=1)
     whole = dict(dataset=dict(split='train', span=(0, 1), stride=1))
-    options = tiny(250, test_dataloader=whole, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
+    options = tiny(300, test_dataloader=whole, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
     recipe = Recipe('qscraft_small', tmp_path, tmp_path, options | {'stages.scrabble.model.corruption': 0.0})
     network = load_model(train(recipe)).network
     clip = ReconstructionClips(tmp_path, 'train', 32)[0]
@@ -122,6 +122,7 @@ def test_mixed_precision_trains_to_about_the_same_loss(clips, tmp_path):
         ('train qscraft_small --cfg-options stages.paint.x=1', 'the option stages.paint.x names no stage'),
         ('train qscraft_small --cfg-options oops', 'write KEY=VALUE'),
         ('train qscraft_small --cfg-options model.sise=3', "unexpected keyword argument 'sise'"),
+        ('train qscraft_small --cfg-options work_dir.x=1', 'an option does not fit the craft stage'),
         ('train qscraft_huge', 'qscraft_huge: no such config. Those that ship are qscraft_demo'),
         ('test qscraft_small', 'final.pth: no such file. Train first'),
         ('test qscraft_small tiny.pth', 'tiny.pth: the weights do not fit the model'),
