@@ -80,7 +80,7 @@ def true_lengths(poses: np.ndarray) -> tuple[np.ndarray, float]:
         if bone.usual is None or not shares.any():
             true.append(bone.usual or 1.0)
             continue
-        longest = np.percentile(shares[shares > 0], 80)
-        trust = np.interp(longest / bone.usual, (bone.plausible - 0.15, bone.plausible), (0, 1))
+        longest = float(np.percentile(shares[shares > 0], 80))
+        trust = float(np.interp(longest / bone.usual, (bone.plausible - 0.15, bone.plausible), (0, 1)))
         true.append(trust * min(longest, 1.6 * bone.usual) + (1 - trust) * bone.usual)
     return np.array(true) * height, height
