@@ -1,0 +1,61 @@
+"""Opening time and memory of prepared training data at Tai-Chi-HD's size. Linux only.
+
+The clips are hard links to one file, so the data set takes no room on the disk.
+"""
+
+import multiprocessing
+import tempfile
+import time
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from torch.utils.data import DataLoader
+
+from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
+from mmqscraft.datasets.clips import FramePairs
+from mmqscraft.datasets.figures import Figure
+
+CLIPS, VIDEOS, FRAMES = 3049, 252, 328
+BATCH, BATCHES = 12, 800
+
+
+def write_data(folder: Path) -> None:
+    folder.mkdir()
+    figure, random = Figure(0, 0), np.random.default_rng(0)
+    # Grain makes the JPEGs as large as those of real footage.
+    frames = (
+        figure.draw(index / 25, 256) // 2 + random.integers(24, size=(256, 256, 1), dtype=np.uint8)
+        for index in range(FRAMES)
+    )
+    keypoints = np.stack([figure.keypoints(index / 25) for index in range(FRAMES)])
+    first, *others = (folder / f'video{clip % VIDEOS}#{clip:06d}{SUFFIX}' for clip in range(CLIPS))
+    first.write_bytes(encode_clip(frames, keypoints, 'labels'))
+    for other in others:
+        other.hardlink_to(first)
+    print(f'{CLIPS} clips, {CLIPS * FRAMES} frames, {CLIPS * first.stat().st_size / 1e9:.0f} GB')
+
+
+def resident_megabytes(pid: int | None) -> float:
+    """With the pages that a worker shares with its parent."""
+    status = dict(line.split(':', 1) for line in Path(f'/proc/{pid}/status').read_text().splitlines())
+    return int(status['VmHWM'].split()[0]) * 1024 / 1e6
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as root:
+        write_data(Path(root, 'train'))
+        start = time.perf_counter()
+        pairs = FramePairs(root)
+        print(f'opened in {time.perf_counter() - start:.2f} s')
+        batches, start = iter(DataLoader(pairs, BATCH, sampler=count(), num_workers=1)), time.perf_counter()
+        for _ in range(BATCHES):
+            next(batches)
+        (worker,) = multiprocessing.active_children()
+        rate = BATCH * BATCHES / (time.perf_counter() - start)
+        print(f'a worker reads {rate:.0f} pairs/s, with {resident_megabytes(worker.pid):.0f} MB at the peak')
+        del batches
+
+
+if __name__ == '__main__':
+    main()
