@@ -10,10 +10,21 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, reason
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
+
+
+def require_opencv() -> None:
+    """mmagic and MediaPipe each ask for an OpenCV that needs a screen's libraries, and pip lets theirs win."""
+    try:
+        importlib.import_module('cv2')
+    except ImportError as error:
+        raise UserError(
+            f'OpenCV does not load ({reason(error)}); run: '
+            'pip install --no-deps --force-reinstall "opencv-contrib-python-headless<4.12"'
+        ) from error
 
 
 def require_mmcv() -> None:
@@ -23,6 +34,7 @@ def require_mmcv() -> None:
     """
     if importlib.util.find_spec('mmcv') is None:
         raise UserError('this needs mmcv, which is not installed; run: pip install "mmcv-lite>=2.0,<2.2"')
+    require_opencv()
     warnings.filterwarnings('ignore', module='diffusers')  # mmagic imports an old one, which torch remarks on.
     if 'mmcv._ext' not in sys.modules and importlib.util.find_spec('mmcv._ext') is None:
         sys.modules['mmcv._ext'] = _CompiledOps()

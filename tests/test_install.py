@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import pytest
 import torch
+from PIL import Image
 
 from mmqscraft.errors import UserError
 from mmqscraft.registry import PARTS
@@ -35,6 +36,15 @@ def test_the_wheel_has_every_file_and_trains_a_shipped_recipe_outside_the_checko
 @pytest.mark.skipif(sys.platform != 'linux', reason='needs ldd')
 def test_opencv_needs_no_screen():
     assert 'libGL' not in run('ldd', next(Path(cv2.__file__).parent.glob('*.so'))).stdout
+
+
+@pytest.mark.parametrize('command', ['train qscraft_small', 'pose photo.png --out poses.json'])
+def test_an_opencv_that_cannot_load_is_told_in_one_line(tmp_path, command):
+    (tmp_path / 'cv2.py').write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    Image.new('RGB', (64, 64)).save(tmp_path / 'photo.png')
+    (line,) = run(sys.executable, '-m', 'mmqscraft', *command.split(), status=1, cwd=tmp_path).stderr.splitlines()
+    assert 'libGL.so.1' in line
+    assert 'pip install --no-deps --force-reinstall "opencv-contrib-python-headless' in line
 
 
 def test_help_imports_nothing_heavy():

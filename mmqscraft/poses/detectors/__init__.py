@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mmqscraft.compat import require_opencv
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
 from mmqscraft.poses.detectors.base import PoseDetector
@@ -16,6 +17,7 @@ def build_detector(choice: DetectorChoice) -> PoseDetector:
     if isinstance(choice, PoseDetector):
         return choice
     if choice == 'mediapipe':
+        require_opencv()
         from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
 
         return MediaPipeDetector()
