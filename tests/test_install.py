@@ -38,7 +38,7 @@ def test_opencv_needs_no_screen():
     assert 'libGL' not in run('ldd', next(Path(cv2.__file__).parent.glob('*.so'))).stdout
 
 
-@pytest.mark.parametrize('command', ['train qscraft_small', 'pose photo.png --out poses.json'])
+@pytest.mark.parametrize('command', ['demo', 'pose photo.png --out poses.json'])
 def test_an_opencv_that_cannot_load_is_told_in_one_line(tmp_path, command):
     (tmp_path / 'cv2.py').write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
     Image.new('RGB', (64, 64)).save(tmp_path / 'photo.png')
