@@ -10,14 +10,15 @@ import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from mmqscraft.apis.demo import write_figure_clips
+from mmqscraft.datasets.clip_file import encode_clip
 from mmqscraft.datasets.clips import ReconstructionClips
 from mmqscraft.engine.model_file import export, load_model
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate, train
+from mmqscraft.files import write_bytes
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
-from tests.footage import difference
+from tests.footage import DANCER, difference
 from tests.helpers import PROJECT, flags, mmqscraft, refusal, run, same_weights, tiny, weights_of
 
 MMAGIC_TRAIN = sys.executable, Path(mmagic.__file__).parent / '.mim/tools/train.py'
@@ -25,10 +26,12 @@ CONFIGS = PROJECT / 'configs'
 
 
 def test_a_tiny_model_overfits_a_clip_through_both_stages(tmp_path):
-    write_figure_clips(tmp_path / 'train', range(1), frames=6, looks=1)
+    frames, poses = zip(*((DANCER.draw(time, 128), DANCER.keypoints(time)) for time in range(4)), strict=True)
+    write_bytes(tmp_path / 'train/dance.clip', encode_clip(frames, np.stack(poses), 'labels'))
     whole = dict(dataset=dict(split='train', span=(0, 1), stride=1))
     options = tiny(300, test_dataloader=whole, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
-    recipe = Recipe('qscraft_small', tmp_path, tmp_path, options | {'stages.scrabble.model.corruption': 0.0})
+    options |= {'stages.scrabble.model.corruption': 0.0, 'stages.scrabble.train_cfg.max_iters': 500}
+    recipe = Recipe('qscraft_small', tmp_path, tmp_path, options)
     network = load_model(train(recipe)).network
     clip = ReconstructionClips(tmp_path, 'train', 32)[0]
     latents, tokens, _ = network.autoencoder.encode(to_signed(clip['frames']))
