@@ -30,7 +30,7 @@ def write_pose_file(motion: Motion, out: PathLike) -> None:
 
 def parse_pose_file(content: dict[str, Any], name: str) -> Motion:
     """Raises ValueError, KeyError or TypeError for content that is not as `write_pose_file` writes it."""
-    if content['version'] != VERSION:
+    if str(content['version']) != str(VERSION):
         raise ValueError(f'it has format version {content["version"]}, not {VERSION}; upgrade mmqscraft')
     times, keypoints = np.array(content['times'], float), np.array(content['keypoints'], float)
     if times.ndim != 1 or keypoints.shape != (len(times), len(content['joints']), 3):
