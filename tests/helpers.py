@@ -32,6 +32,9 @@ EVERYTHING = {
     'optim_wrapper.accumulative_counts': 2,
     'default_hooks.average': dict(type='EMAHook', momentum=0.3),
     'train_dataloader.num_workers': 1,
+    # So that what hooks do only every hundred steps or clips happens too.
+    'log_processor.window_size': 1,
+    'default_hooks.logger.interval': 1,
 }
 
 

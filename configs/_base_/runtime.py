@@ -1,6 +1,6 @@
 from mmagic.engine.hooks import BasicVisualizationHook
 from mmagic.visualization import ConcatImageVisualizer
-from mmengine.hooks import LoggerHook
+from mmengine.hooks import IterTimerHook, LoggerHook
 from mmengine.runner import TestLoop, ValLoop
 from mmengine.visualization import LocalVisBackend, TensorboardVisBackend
 
@@ -14,6 +14,7 @@ env_cfg = dict(cudnn_benchmark=True, dist_cfg=dict(backend='nccl'))
 log_processor = dict(by_epoch=False, window_size=100, mean_pattern=r'.*(loss|time|accuracy|codes|weight).*')
 
 default_hooks = dict(
+    timer=dict(type=IterTimerHook),  # mmagic's, the default in its scope, works only with mmagic's own loops.
     logger=dict(type=LoggerHook, interval=100, log_metric_by_epoch=False),
     checkpoint=dict(type=SafeCheckpointHook, interval=2000),
     finite_loss=dict(type=FiniteLossHook),
