@@ -19,6 +19,7 @@ model = dict(
 )
 
 train_dataloader.update(batch_size=3)
+auto_scale_lr = dict(base_batch_size=3)
 optim_wrapper = dict(
     type='OptimWrapper', optimizer=dict(type=AdamW, lr=2e-3, betas=(0.9, 0.99)), clip_grad=dict(max_norm=1.0)
 )

@@ -32,6 +32,7 @@ model = dict(
 )
 
 train_dataloader.update(batch_size=8)
+auto_scale_lr = dict(base_batch_size=8)
 optim_wrapper['optimizer'].update(lr=3e-3)
 train_cfg.update(max_iters=4500)
 work_dir = 'work_dirs/qscraft_small/scrabble'

@@ -48,7 +48,7 @@ def draw_bags(source: Picture, target: Picture, model: PathLike, out: PathLike) 
         'Target': pictures[1],
         "The source's tiles, rearranged": rearranged(pictures[0], origins, grid),
         'Crafted from that patchwork': to_pixels(autoencoder.decode(patchwork))[0].numpy(),
-        "The source's tiles, coloured by place": places.reshape(grid, grid, 3),
+        'Source tiles, coloured by place': places.reshape(grid, grid, 3),
         'Which went where': places[origins].reshape(grid, grid, 3),
     }
     figure = Figure((12, 6.4), layout='constrained')

@@ -140,6 +140,14 @@ def test_what_is_missing_is_named_with_how_to_get_it(clips, trained, tmp_path, c
     assert message in refusal(capfd, command, config, *rest, *data)
 
 
+def test_the_learning_rate_scales_with_the_batch(clips, tmp_path):
+    recipe = Recipe(
+        'qscraft_small', tmp_path, clips, tiny(1, param_scheduler=None, train_dataloader=dict(batch_size=6))
+    )
+    checkpoint = torch.load(train(recipe, 'craft', auto_scale_lr=True), weights_only=True)
+    assert checkpoint['optimizer']['param_groups'][0]['lr'] == pytest.approx(2e-3 * 6 / 3)
+
+
 def test_a_stage_runs_alone(clips, tmp_path):
     assert (
         mmqscraft('train', 'qscraft_small', '--data', clips, '--work-dir', tmp_path, '--stage=craft', *flags(tiny()))
