@@ -20,7 +20,7 @@ def free_port():
 def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tmp_path):
     # Three clips do not divide between two ranks, and the sampler's padding must not count.
     options = tiny(8, **EVERYTHING, val_dataloader=dict(dataset=dict(split='test', span=(0, 1), stride=4)))
-    options['val_evaluator.per_clip'] = True
+    options['val_evaluator.per_clip'] = True  # As the test evaluator has it, whose scores these are compared with.
     recipe = write_recipe(tmp_path, options, custom_hooks=[dict(type='tests.engine.faults.Witness')])
     places = '--data', clips, '--work-dir', tmp_path
     run(PROJECT / 'tools/dist_train.sh', recipe, 2, *places, env=free_port())

@@ -66,8 +66,15 @@ def test_smoothing_takes_out_jitter_and_does_not_lag(seed):
     noisy = truth + np.random.default_rng(seed).normal(0, (3, 3, 0), truth.shape)
     smoothed = smooth(motion(noisy)).keypoints
     assert np.abs(np.diff(smoothed - truth, axis=0)).mean() < 0.4 * np.abs(np.diff(noisy - truth, axis=0)).mean()
-    early, on_time, late = (np.abs(smoothed[1:-1] - truth[shift : shift + 73]).mean() for shift in range(3))
+
+    def misfits(poses):
+        return [np.abs(poses[1:-1] - truth[shift : shift + 73]).mean() for shift in range(3)]
+
+    early, on_time, late = misfits(smoothed)
     assert on_time < 0.8 * min(early, late)
+    # The filter is linear, so its lag is the same without the noise, which favours one side by chance.
+    early, _, late = misfits(smooth(motion(truth)).keypoints)
+    assert early == pytest.approx(late, rel=0.1)
 
 
 @pytest.mark.parametrize(('person', 'side', 'left'), [(None, 320, 280), (1, 240, 20)])
