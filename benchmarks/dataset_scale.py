@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
 from mmqscraft.datasets.clips import FramePairs
-from mmqscraft.datasets.figures import Figure
+from mmqscraft.datasets.figures import FPS, Figure
 
 CLIPS, VIDEOS, FRAMES = 3049, 252, 328
 BATCH, BATCHES = 12, 800
@@ -25,10 +25,10 @@ def write_data(folder: Path) -> None:
     figure, random = Figure(0, 0), np.random.default_rng(0)
     # Grain makes the JPEGs as large as those of real footage.
     frames = (
-        figure.draw(index / 25, 256) // 2 + random.integers(24, size=(256, 256, 1), dtype=np.uint8)
+        figure.draw(index / FPS, 256) // 2 + random.integers(24, size=(256, 256, 1), dtype=np.uint8)
         for index in range(FRAMES)
     )
-    keypoints = np.stack([figure.keypoints(index / 25) for index in range(FRAMES)])
+    keypoints = np.stack([figure.keypoints(index / FPS) for index in range(FRAMES)])
     first, *others = (folder / f'video{clip % VIDEOS}#{clip:06d}{SUFFIX}' for clip in range(CLIPS))
     first.write_bytes(encode_clip(frames, keypoints, 'labels'))
     for other in others:
@@ -37,7 +37,7 @@ def write_data(folder: Path) -> None:
 
 
 def resident_megabytes(pid: int | None) -> float:
-    """With the pages that a worker shares with its parent."""
+    """The peak. A forked worker counts its parent's heap, but only the library code that it has run."""
     status = dict(line.split(':', 1) for line in Path(f'/proc/{pid}/status').read_text().splitlines())
     return int(status['VmHWM'].split()[0]) * 1024 / 1e6
 
@@ -54,7 +54,6 @@ def main() -> None:
         (worker,) = multiprocessing.active_children()
         rate = BATCH * BATCHES / (time.perf_counter() - start)
         print(f'a worker reads {rate:.0f} pairs/s, with {resident_megabytes(worker.pid):.0f} MB at the peak')
-        del batches
 
 
 if __name__ == '__main__':

@@ -4,6 +4,7 @@ Usage: python benchmarks/memory.py MODEL
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,8 @@ def peak_megabytes(*arguments: object) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit('the command failed')
+    if usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:  # Linux starts a child's peak at ours.
+        sys.exit("the command's peak is hidden under this script's own")
     return usage.ru_maxrss * 1024 / 1e6
 
 

@@ -33,7 +33,7 @@ node {
 }
 """
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
-_MOST_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
+_LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
 
 
 class MediaPipeDetector(PoseDetector):
@@ -90,7 +90,7 @@ class MediaPipeDetector(PoseDetector):
         for rows, columns in _windows(size_of(image)):
             x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
             upright = np.array([[x, rows.start + 0.55 * height], [x, rows.start + 0.08 * height]])
-            if (people := self._settled(image, [upright], 0.02)) and found(people[0].pose).sum() >= _MOST_JOINTS:
+            if (people := self._settled(image, [upright], 0.02)) and found(people[0].pose).sum() >= _LEAST_BODY_JOINTS:
                 return people
         return []
 
@@ -110,7 +110,7 @@ class MediaPipeDetector(PoseDetector):
         regions = [region + np.array([window[1].start, window[0].start]) for region in self._find(rest[window])]
         again = self._settled(image, [person.region for person in self.estimate(rest, regions)], 0.05)
         new = distinct([*people, *again])[len(people) :]
-        least = 0 if rest[window].shape == image.shape else _MOST_JOINTS
+        least = 0 if rest[window].shape == image.shape else _LEAST_BODY_JOINTS
         return new[0] if new and found(new[0].pose).sum() >= least else None
 
 
