@@ -6,8 +6,18 @@ CLASSIC := .venv-classic
 
 .PHONY: demo test lint test-classic install
 
+# The names reach the shell as variables, so that quotes, spaces and dollars in them stay text.
+override PHOTO := $(value PHOTO)
+override VIDEO := $(value VIDEO)
+export PHOTO VIDEO
+
 demo: .venv/installed
+ifeq ($(PHOTO)$(VIDEO),)
 	$(BIN)/mmqscraft demo --out work_dirs/demo
+else
+	$(BIN)/mmqscraft animate --out work_dirs/demo/animation.mp4 --comparison work_dirs/demo/comparison.mp4 \
+		-- "$${PHOTO:?is needed with VIDEO}" "$${VIDEO:?is needed with PHOTO}"
+endif
 
 test: lint
 	$(BIN)/python -m pytest -n 2

@@ -35,3 +35,8 @@ def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any
     if precision == 'bf16' or (precision == 'auto' and native):
         return torch.autocast(device.type, torch.bfloat16)
     return nullcontext()
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """Turns any autocast off, for work that rounding would spoil."""
+    return torch.autocast('cuda' if device.type == 'cuda' else 'cpu', enabled=False)

@@ -8,14 +8,20 @@ from mmqscraft.compat import require_mmcv
 
 require_mmcv()
 
-from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS
+from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS, OPTIMIZERS
 
 from mmqscraft.datasets.clips import FramePairs, PosePairs, ReconstructionClips
+from mmqscraft.datasets.cutouts import Cutouts
 from mmqscraft.datasets.sampler import SeedSampler
+from mmqscraft.engine.fitting import BudgetHook, StartFromHook
 from mmqscraft.engine.hooks import FiniteLossHook, ProgressHook, SafeCheckpointHook
 from mmqscraft.engine.loop import ResumableLoop
+from mmqscraft.engine.muon import Muon
 from mmqscraft.evaluation.metric import ClipMetric
 from mmqscraft.evaluation.saved import SavedResults
+from mmqscraft.models.layered.losses import LayerLoss
+from mmqscraft.models.layered.network import LayeredQSCraft
+from mmqscraft.models.layered.stage import LayeredStage
 from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseVQ
 from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
 from mmqscraft.models.qscraft.losses import CraftLoss
@@ -34,11 +40,13 @@ PARTS = (
     (MODELS, [VQEncoder, Quantizer, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
     (MODELS, [PoseCoordinates, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
     (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
+    (MODELS, [LayeredQSCraft, LayerLoss, LayeredStage]),
     (MODELS, [MediaPipeDetector, MMPoseDetector, MMDetBoxes, DetrBoxes, WholeFrame]),
-    (DATASETS, [FramePairs, ReconstructionClips, PosePairs]),
+    (DATASETS, [FramePairs, Cutouts, ReconstructionClips, PosePairs]),
     (DATA_SAMPLERS, [SeedSampler]),
+    (OPTIMIZERS, [Muon]),
     (LOOPS, [ResumableLoop]),
-    (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook]),
+    (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook, StartFromHook, BudgetHook]),
     (METRICS, [ClipMetric]),
 )
 for registry, parts in PARTS:

@@ -13,19 +13,21 @@ import torch
 from mmqscraft.apis.pose import Driver, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
 from mmqscraft.devices import autocast, pick_device
-from mmqscraft.engine.model_file import load_model
+from mmqscraft.engine.model_file import STARTER, load_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, existing, replacing
 from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, capped_size, read_photo, resize, scaled_size, size_of
 from mmqscraft.media.video import DEFAULT_FPS, MAX_SIDE, VideoFile, is_video_path
 from mmqscraft.media.writers import PICTURE_SUFFIXES, Output, Timeline
-from mmqscraft.models.qscraft.network import FRAMES_PER_BATCH, to_pixels, to_signed
+from mmqscraft.models.layered.painter import Painter
+from mmqscraft.models.qscraft.network import FRAMES_PER_BATCH, QSCraft, to_pixels, to_signed
 from mmqscraft.poses import retarget as retargeting
 from mmqscraft.poses.detectors import PRESETS, DetectorChoice, build_detector
 from mmqscraft.poses.detectors.base import PoseDetector
 from mmqscraft.poses.keypoint_files import is_keypoints_path, read_keypoints
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.proportions import NECK, with_spine
+from mmqscraft.poses.portrait import Portrait
+from mmqscraft.poses.proportions import NECK, standing_height, with_spine
 from mmqscraft.poses.skeleton import BODY, body_size, convert, coordinates, found
 from mmqscraft.poses.tracking import DETECTION_SIDE
 from mmqscraft.progress import with_progress
@@ -34,21 +36,23 @@ logger = logging.getLogger(__name__)
 
 MAX_VIDEO_SIDE = 1920
 MIN_SIDE = 32
+MAX_PHOTOS = 8
 
 
 class Animator:
     """Holds a model and a detector, to animate any number of photos.
 
     Args:
-        model: A model file, a checkpoint of the last stage, or a finished run's folder.
+        model: A model file, a checkpoint of the last stage, or a finished run's folder; by default, the starter.
         detector: By default, the one that the model was trained with.
         precision: 'auto' is bfloat16 on hardware that has it.
-        top_k: Sample each token from this many of the likeliest, with `seed`; 1 is greedy.
+        top_k: Sample each token from this many of the likeliest, with `seed`; 1 is greedy. Only the paper's
+            model samples.
     """
 
     def __init__(
         self,
-        model: PathLike,
+        model: PathLike | None = None,
         detector: DetectorChoice | None = None,
         device: str | None = None,
         precision: str = 'auto',
@@ -56,9 +60,11 @@ class Animator:
         seed: int = 0,
         progress: bool = False,
     ) -> None:
-        self.device, self.path, self.model = pick_device(device), model, load_model(model)
+        self.device, self.path = pick_device(device), STARTER if model is None else model
+        self.model = load_model(self.path)
         self.network = self.model.network.to(self.device)
-        self.network.autoencoder.to(memory_format=torch.channels_last)
+        if isinstance(self.network, QSCraft):
+            self.network.autoencoder.to(memory_format=torch.channels_last)
         self.choice, self.precision, self.top_k, self.seed, self.progress = detector, precision, top_k, seed, progress
 
     @cached_property
@@ -80,10 +86,14 @@ class Animator:
         size: int | None = None,
         fps: float = DEFAULT_FPS,
         photo_pose: PathLike | None = None,
+        more_photos: Sequence[Picture] = (),
     ) -> Path:
-        """Writes the animation, and the photo / skeleton / result `comparison`, whole or not at all."""
-        outputs = self.outputs(out, comparison, [photo, driver, photo_pose])
-        scene = self.scene(photo, driver, retarget, person, size, fps, photo_pose, outputs)
+        """Writes the animation, and the photo / skeleton / result `comparison`, whole or not at all.
+
+        `more_photos` show the same person from other sides.
+        """
+        outputs = self.outputs(out, comparison, [photo, driver, photo_pose, *more_photos])
+        scene = self.scene(photo, driver, retarget, person, size, fps, photo_pose, outputs, more_photos)
         write_frames(self.frames(scene), scene, outputs)
         return outputs[0].path
 
@@ -104,16 +114,18 @@ class Animator:
         fps: float = DEFAULT_FPS,
         photo_pose: PathLike | None = None,
         outputs: Sequence[Output] = (),
+        more_photos: Sequence[Picture] = (),
     ) -> Scene:
         """The first pass: finds the poses, after all the quick checks. `size` is the result's longer side."""
         if size is not None and not MIN_SIDE <= size <= MAX_SIDE:
             raise UserError(f'size {size}: must be between {MIN_SIDE} and {MAX_SIDE}')
+        self._refuse_unfit_options(len(more_photos))
         _refuse_swapped(photo, driver)
         image, opened = read_photo(photo), open_driver(driver, person, fps)
         length = len(opened) if isinstance(opened, Motion) else opened.length
         for output in outputs:
             output.check_length(length, opened.name)
-        pose = self._photo_pose(image, str(photo) if isinstance(photo, str | os.PathLike) else 'the photo', photo_pose)
+        pose = self._photo_pose(image, _name(photo, 'the photo'), photo_pose)
         full_size = outputs[0].kind in ('', *PICTURE_SUFFIXES) if outputs else length == 1
         shape = (
             scaled_size(size_of(image), size)
@@ -121,29 +133,52 @@ class Animator:
             else capped_size(size_of(image), None if full_size else MAX_VIDEO_SIDE)
         )
         image, pose = resize(image, shape), pose * (*np.divide(shape, size_of(image)), 1)
+        others = tuple(
+            self._another_view(other, index, standing_height(pose)) for index, other in enumerate(more_photos)
+        )
         motion = motion_of(opened, lambda: self.detector, person, self.progress)
         poses = retargeting.retarget(motion, pose) if retarget else retargeting.in_frame(motion, shape)
         sound = opened if isinstance(opened, VideoFile) and opened.has_sound else None
-        return Scene(image, pose, poses, Timeline(motion.times, motion.duration, sound))
+        return Scene(image, pose, poses, Timeline(motion.times, motion.duration, sound), motion.continuous, others)
 
     def frames(self, scene: Scene) -> Iterator[np.ndarray]:
         """The second pass: (H, W, 3) RGB frames, made a batch at a time."""
-        patches = with_progress(self._patches(scene), len(scene.poses), 'Animating', self.progress)
-        return (scene.paste(patch, pose) for patch, pose in zip(patches, scene.poses, strict=True))
+        if isinstance(self.network, QSCraft):
+            frames: Iterator[np.ndarray] = map(scene.paste, self._patches(self.network, scene), scene.poses)
+        else:
+            portraits = [Portrait(scene.photo, scene.photo_pose), *scene.more_photos]
+            times = scene.timeline.times if scene.continuous else None
+            frames = Painter(self.network, portraits, self.precision).frames(scene.poses, times)
+        return with_progress(frames, len(scene.poses), 'Animating', self.progress)
 
-    def _patches(self, scene: Scene) -> Iterator[np.ndarray]:
+    def _refuse_unfit_options(self, more_photos: int) -> None:
+        if isinstance(self.network, QSCraft) and more_photos:
+            raise UserError(f"{self.path}: the paper's model takes one photo; only a layered model takes more")
+        if not isinstance(self.network, QSCraft) and self.top_k != 1:
+            raise UserError(f"top-k {self.top_k}: a layered model does not sample; only the paper's model does")
+        if more_photos >= MAX_PHOTOS:
+            raise UserError(f'{more_photos + 1} photos: the limit is {MAX_PHOTOS}')
+
+    def _another_view(self, photo: Picture, index: int, height: float) -> Portrait:
+        """Shrunk, if need be, until the person is as tall as in the first photo."""
+        image = read_photo(photo)
+        pose = self._photo_pose(image, _name(photo, f'photo {index + 2}'), None)
+        shape = capped_size(size_of(image), max(round(max(size_of(image)) * height / standing_height(pose)), MIN_SIDE))
+        return Portrait(resize(image, shape), pose * (*np.divide(shape, size_of(image)), 1))
+
+    def _patches(self, network: QSCraft, scene: Scene) -> Iterator[np.ndarray]:
         def condition(poses: np.ndarray) -> torch.Tensor:
-            unit = convert(scene.square.to_unit(poses), BODY, self.network.joints)
+            unit = convert(scene.square.to_unit(poses), BODY, network.joints)
             return torch.from_numpy(coordinates(unit)).to(self.device)
 
-        source = to_signed(torch.tensor(scene.square.cut(scene.photo, self.network.size), device=self.device))
+        source = to_signed(torch.tensor(scene.square.cut(scene.photo, network.size), device=self.device))
         with torch.no_grad():  # In full precision: it is done once, and a rounding error would change the bag.
-            bag = self.network.quantize(source)
+            bag = network.quantize(source)
         for start in range(0, len(scene.poses), FRAMES_PER_BATCH):
             poses = condition(scene.poses[start : start + FRAMES_PER_BATCH])
             with torch.no_grad(), autocast(self.device, self.precision):
-                patchworks = self.network.scrabble(bag, condition(scene.photo_pose), poses, self.top_k, self.seed)
-                patches = to_pixels(self.network.craft(patchworks))
+                patchworks = network.scrabble(bag, condition(scene.photo_pose), poses, self.top_k, self.seed)
+                patches = to_pixels(network.craft(patchworks))
             yield from patches.cpu().numpy()
 
     def _photo_pose(self, image: np.ndarray, name: str, known: PathLike | None) -> np.ndarray:
@@ -175,6 +210,10 @@ def write_frames(frames: Iterable[np.ndarray], scene: Scene, outputs: Sequence[O
             writers[0](frame)
             if len(writers) > 1:
                 writers[1](scene.comparison(frame, pose))
+
+
+def _name(photo: Picture, otherwise: str) -> str:
+    return str(photo) if isinstance(photo, str | os.PathLike) else otherwise
 
 
 def _refuse_swapped(photo: Picture, driver: Driver) -> None:

@@ -30,7 +30,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
     """Call it as `inferencer(img=photo, video=driver, result_out_dir='out.mp4')`.
 
     It returns `{'infer_results': ...}`: the path written or, without `result_out_dir`, (T, H, W, 3) RGB frames.
-    A model file holds its own config, so none is passed.
+    A model file holds its own config, so none is passed. Without `ckpt`, it is the starter model.
     """
 
     # The outputs go to `preprocess`, so that a bad one is refused before the slow work.
@@ -45,6 +45,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
             'size',
             'fps',
             'photo_pose',
+            'more_photos',
         ],
         'forward': [],
         'visualize': [],
@@ -53,7 +54,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
 
     def __init__(
         self,
-        ckpt: PathLike,
+        ckpt: PathLike | None = None,
         device: str | None = None,
         extra_parameters: dict[str, Any] | None = None,
         seed: int = 0,
@@ -80,7 +81,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
         **options: Any,
     ) -> Job:
         vars(self.animator).update(self.extra_parameters)
-        inputs = [img, video, options.get('photo_pose')]
+        inputs = [img, video, options.get('photo_pose'), *options.get('more_photos', ())]
         outputs = self.animator.outputs(result_out_dir, comparison, inputs) if result_out_dir else []
         return Job(self.animator.scene(img, video, outputs=outputs, **options), outputs)
 

@@ -2,10 +2,12 @@
 
 import logging
 import multiprocessing
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from mmqscraft.datasets.clip_file import SUFFIX, Clip, encode_clip
 from mmqscraft.datasets.penn_action import find_penn_clips, is_penn_action
@@ -13,10 +15,11 @@ from mmqscraft.datasets.videos import RawClip, find_videos
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.media.crop import Square
-from mmqscraft.media.video import open_video
+from mmqscraft.media.video import Video, open_video
 from mmqscraft.poses.detectors import build_detector
+from mmqscraft.poses.masks import person_mask
 from mmqscraft.poses.penn_labels import read_penn_labels
-from mmqscraft.poses.skeleton import found_points
+from mmqscraft.poses.skeleton import found_points, is_person
 from mmqscraft.poses.tracking import track_video
 from mmqscraft.progress import with_progress
 
@@ -40,10 +43,12 @@ def prepare(
     workers: int = 1,
     shard: tuple[int, int] = (0, 1),
     progress: bool = False,
+    masks: bool = False,
 ) -> Prepared:
     """Writes one clip file under `out` for each video under `videos`, except those that are up to date.
 
     `shard=(i, n)` takes every n-th clip from the i-th on, so that n machines can share the work.
+    `masks` adds the person's masks, which the layered recipe trains on.
     """
     root = existing(videos)
     clips = find_penn_clips(root) if is_penn_action(root) else find_videos(root)
@@ -51,7 +56,7 @@ def prepare(
         raise UserError(f'{root}: holds no videos and no folders of frames')
     check_output(Path(out, 'clip' + SUFFIX))
     mine = clips[shard[0] :: shard[1]]
-    job = _Job(Path(out), str(detector), size)
+    job = _Job(Path(out), str(detector), size, masks)
     todo = [clip for clip in mine if not job.is_done(clip)]
     result = Prepared(kept=len(mine) - len(todo))
 
@@ -74,15 +79,37 @@ def prepare(
 _detector = cache(build_detector)  # One a process.
 
 
+def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detector: str, origin: str = '') -> bytes:
+    """The clip file of the square around a person, given their keypoints in each frame."""
+    points = found_points(keypoints)
+    # A square clip is taken to be cropped already, as Tai-Chi-HD's are.
+    whole = video.size[0] == video.size[1] or not len(points)
+    square = Square(0, 0, max(video.size)) if whole else Square.around(points, video.size)
+    side, poses = min(size, square.side), square.to_unit(keypoints)
+
+    def frames() -> Iterator[np.ndarray]:
+        return (square.cut(image, side) for _, image in video.frames())
+
+    maps = {'masks': map(_mask_or_blank, frames(), poses * (side, side, 1))} if masks else {}
+    return encode_clip(frames(), poses, detector, origin, **maps)
+
+
+def _mask_or_blank(image: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    mask = person_mask(image, pose) if is_person(pose) else None
+    return np.zeros(image.shape[:2], np.uint8) if mask is None else mask
+
+
 @dataclass(frozen=True)
 class _Job:
     out: Path
     detector: str
     size: int
+    masks: bool
 
     def is_done(self, clip: RawClip) -> bool:
         try:
-            return Clip(self._path(clip)).origin == self._origin(clip)
+            done = Clip(self._path(clip))
+            return done.origin == self._origin(clip) and (done.has('masks') or not self.masks)
         except (UserError, OSError):
             return False
 
@@ -95,14 +122,8 @@ class _Job:
                 keypoints = track_video(video, detector, person=0).keypoints
             elif len(keypoints := read_penn_labels(Path(str(clip.labels))).keypoints) != video.length:
                 raise UserError(f'{clip.path}: has {video.length} frames, but {clip.labels} labels {len(keypoints)}')
-            points = found_points(keypoints)
-            # A square clip is taken to be cropped already, as Tai-Chi-HD's are.
-            whole = video.size[0] == video.size[1] or not len(points)
-            square = Square(0, 0, max(video.size)) if whole else Square.around(points, video.size)
-            frames = (square.cut(image, min(self.size, square.side)) for _, image in video.frames())
-            data = encode_clip(
-                frames, square.to_unit(keypoints), detector.name if detector else 'labels', self._origin(clip)
-            )
+            found_by = detector.name if detector else 'labels'
+            data = clip_data(video, keypoints, self.size, self.masks, found_by, self._origin(clip))
         except UserError as error:
             return str(error)
         write_bytes(self._path(clip), data)

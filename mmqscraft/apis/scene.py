@@ -10,6 +10,7 @@ from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size, resize, size_of
 from mmqscraft.media.writers import Timeline
 from mmqscraft.poses.drawing import bone_distance, draw_skeleton
+from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import BODY, coordinates, found, found_points
 
@@ -27,6 +28,8 @@ class Scene:
     photo_pose: np.ndarray
     poses: np.ndarray
     timeline: Timeline
+    continuous: bool = True  # Whether the poses are one motion.
+    more_photos: tuple[Portrait, ...] = ()
 
     @cached_property
     def square(self) -> Square:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
@@ -14,22 +15,44 @@ if TYPE_CHECKING:
 
 
 def demo(args: Namespace) -> None:
-    """Train a small model on drawn figures, and animate one."""
-    from mmqscraft.apis.demo import demo
+    """Animate a rendered person with the starter model."""
+    from mmqscraft.apis.demo import demo, training_tour
 
-    print(f'Wrote {demo(args.out, _options(args), progress=True)}')
+    trains = args.train or args.cfg_options
+    print(
+        f'Wrote {training_tour(args.out, _options(args), progress=True) if trains else demo(args.out, progress=True)}'
+    )
 
 
 def animate(args: Namespace) -> None:
     """Make the person in a photo move like the driver."""
     from mmqscraft.apis.animate import Animator
-    from mmqscraft.engine.model_file import HOW_TO_GET_ONE
 
-    if args.model is None:
-        raise UserError(f'--model FILE is needed; {HOW_TO_GET_ONE}')
     animator = Animator(args.model, args.detector, args.device, args.precision, args.top_k, args.seed, progress=True)
-    options = {name: getattr(args, name) for name in ('comparison', 'person', 'size', 'fps', 'photo_pose')}
+    options = {
+        name: getattr(args, name) for name in ('comparison', 'person', 'size', 'fps', 'photo_pose', 'more_photos')
+    }
     print(f'Wrote {animator.animate(args.photo, args.driver, args.out, retarget=not args.no_retarget, **options)}')
+
+
+def fit(args: Namespace) -> None:
+    """Fine-tune the starter model on your own videos, within a time limit."""
+    started = time.time()
+    from mmqscraft.apis.fit import fit
+
+    options = _options(args) if args.cfg_options else {}
+    done = fit(args.videos, args.out, args.minutes, options, progress=True, started=started)
+    if done.after < done.before:
+        print(f'Wrote {done.path}. The held-out loss fell from {done.before:.3f} to {done.after:.3f}')
+    else:
+        print(f'Wrote {done.path}. It is the starter model unchanged: {done.steps} steps did not improve on it')
+
+
+def starter(args: Namespace) -> None:
+    """Render people and train the starter model again. Run it again to go on."""
+    from mmqscraft.apis.starter import train_starter
+
+    print(f'Wrote {train_starter(args.out, args.work_dir, args.people, args.workers, _options(args), progress=True)}')
 
 
 def pose(args: Namespace) -> None:
@@ -44,7 +67,7 @@ def prepare(args: Namespace) -> None:
     """Turn videos into training data. Run it again to go on."""
     from mmqscraft.apis.prepare import prepare
 
-    done = prepare(args.videos, args.out, args.detector, args.size, args.workers, args.shard, progress=True)
+    done = prepare(args.videos, args.out, args.detector, args.size, args.workers, args.shard, True, args.masks)
     print(f'Wrote {done.written} clips to {args.out}; {done.kept} were there already')
     if done.failures:
         raise UserError(f'{args.videos}: {len(done.failures)} of its clips could not be prepared; see above')

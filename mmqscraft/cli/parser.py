@@ -24,6 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = command(commands.demo)
     demo.add_argument('--out', default='work_dirs/demo', metavar='DIR', help='default: %(default)s')
+    demo.add_argument('--train', action='store_true', help="train the paper's recipe on simple figures first")
     _add_cfg_options(demo)
 
     animate = command(commands.animate)
@@ -32,7 +33,10 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument(
         '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
     )
-    animate.add_argument('--model', metavar='FILE', help='from `mmqscraft export` or `mmqscraft demo`')
+    animate.add_argument('--model', metavar='FILE', help='from `mmqscraft fit` or `export`; default: the starter')
+    animate.add_argument(
+        '--photo', dest='more_photos', action='append', default=[], metavar='MORE', help='the person from another side'
+    )
     animate.add_argument('--no-retarget', action='store_true', help="use the driver's joints as they lie in its frame")
     animate.add_argument(
         '--size', type=int, metavar='PX', help="the longer side; default: the photo's, up to 1920 in a video"
@@ -41,11 +45,17 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument('--photo-pose', metavar='FILE', help="the photo's keypoints, in the place of detecting them")
     animate.add_argument('--detector', help=f'{_DETECTORS}; default: the one that the model was trained with')
     animate.add_argument(
-        '--top-k', type=_positive, default=1, metavar='K', help='sample among K codes; default: 1, greedy'
+        '--top-k', type=_positive, default=1, metavar='K', help="sample among K codes, in the paper's model"
     )
     animate.add_argument('--seed', type=int, default=0, help='for --top-k')
     animate.add_argument('--device', help='cpu, cuda, cuda:1 or mps; default: the best present')
     animate.add_argument('--precision', choices=('auto', 'fp32', 'bf16'), default='auto')
+
+    fit = command(commands.fit)
+    fit.add_argument('videos', nargs='+', help='videos, or folders of videos or of frames')
+    fit.add_argument('--minutes', type=float, required=True, metavar='N', help='by the clock, preparing included')
+    fit.add_argument('--out', required=True, metavar='MODEL.safetensors')
+    _add_cfg_options(fit)
 
     pose = command(commands.pose)
     _add_driver(pose)
@@ -59,6 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
     prepare.add_argument(
         '--size', type=_positive, default=256, metavar='PX', help='the largest side to store; default: 256'
     )
+    prepare.add_argument('--masks', action='store_true', help="add the person's masks, for the layered recipe")
     prepare.add_argument('--workers', type=_positive, default=1, metavar='N', help='processes on this machine')
     prepare.add_argument(
         '--shard', type=_shard, default=(0, 1), metavar='I/N', help='the share of machine I of N, from 0'
@@ -85,6 +96,13 @@ def build_parser() -> argparse.ArgumentParser:
     export = command(commands.export)
     export.add_argument('checkpoint', help="a checkpoint of the last stage, or the run's work folder")
     export.add_argument('--out', required=True, metavar='MODEL.safetensors')
+
+    starter = command(commands.starter)
+    starter.add_argument('--out', required=True, metavar='MODEL.safetensors')
+    starter.add_argument('--work-dir', default='work_dirs/starter', metavar='DIR', help='default: %(default)s')
+    starter.add_argument('--people', type=_positive, default=2400, metavar='N', help='default: %(default)s')
+    starter.add_argument('--workers', type=_positive, default=1, metavar='N', help='processes that render')
+    _add_cfg_options(starter)
 
     bags = command(commands.bags)
     bags.add_argument('source')

@@ -1,9 +1,10 @@
-"""A prepared clip: its frames as JPEGs and its keypoints, in one safetensors file that allows random access."""
+"""A prepared clip: its frames, keypoints and any masks, in one safetensors file that allows random access."""
 
 import io
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -17,17 +18,17 @@ SUFFIX = '.clip'
 FORMAT, VERSION = 'mmqscraft-clip', '1'
 
 
-def encode_clip(frames: Iterable[np.ndarray], keypoints: np.ndarray, detector: str, origin: str = '') -> bytes:
-    """`keypoints` is (frames, BODY, 3) with x and y in [0, 1]. `origin` tells whether the clip is up to date."""
-    data, offsets = io.BytesIO(), [0]
-    for frame in frames:
-        Image.fromarray(frame).save(data, 'JPEG', quality=95, subsampling=0)
-        offsets.append(data.tell())
-    tensors: dict[str, np.ndarray] = {
-        'jpegs': np.frombuffer(data.getbuffer(), np.uint8),
-        'offsets': np.array(offsets, np.int64),
-        'keypoints': np.ascontiguousarray(keypoints, np.float32),
-    }
+def encode_clip(
+    frames: Iterable[np.ndarray], keypoints: np.ndarray, detector: str, origin: str = '', **maps: Iterable[np.ndarray]
+) -> bytes:
+    """`keypoints` is (frames, BODY, 3) with x and y in [0, 1]. `origin` tells whether the clip is up to date.
+
+    `maps`, such as `masks`, have a uint8 picture for each frame, and are stored without loss.
+    """
+    tensors = {'keypoints': np.ascontiguousarray(keypoints, np.float32)}
+    tensors['jpegs'], tensors['offsets'] = _packed(frames, format='JPEG', quality=95, subsampling=0)
+    for name, pictures in maps.items():
+        tensors[name], tensors[f'{name}_offsets'] = _packed(pictures, format='PNG', compress_level=3)
     metadata = {
         'format': FORMAT,
         'version': VERSION,
@@ -36,6 +37,14 @@ def encode_clip(frames: Iterable[np.ndarray], keypoints: np.ndarray, detector: s
         'origin': origin,
     }
     return save(tensors, metadata)
+
+
+def _packed(pictures: Iterable[np.ndarray], **encoding: Any) -> tuple[np.ndarray, np.ndarray]:
+    data, offsets = io.BytesIO(), [0]
+    for picture in pictures:
+        Image.fromarray(picture).save(data, **encoding)
+        offsets.append(data.tell())
+    return np.frombuffer(data.getbuffer(), np.uint8), np.array(offsets, np.int64)
 
 
 class Clip:
@@ -49,15 +58,21 @@ class Clip:
         if (metadata.get('format'), metadata.get('version')) != (FORMAT, VERSION):
             raise UserError(f'{path}: not a version {VERSION} clip; if a newer mmqscraft made it, upgrade')
         self.detector, self.origin = metadata['detector'], metadata['origin']
-        self.offsets = self.file.get_tensor('offsets')
         self.keypoints = convert(self.file.get_tensor('keypoints'), json.loads(metadata['joints']))
 
     def __len__(self) -> int:
         return len(self.keypoints)
 
+    def has(self, name: str) -> bool:
+        return name in self.file.keys()  # noqa: SIM118
+
+    def picture(self, index: int, name: str = 'jpegs') -> Image.Image:
+        """A frame as it is stored, or one of its maps."""
+        start, end = self.file.get_slice('offsets' if name == 'jpegs' else f'{name}_offsets')[index : index + 2]
+        return Image.open(io.BytesIO(self.file.get_slice(name)[int(start) : int(end)].tobytes()))
+
     def frame(self, index: int, size: int, box: Sequence[float] = (0, 0, 1, 1)) -> np.ndarray:
         """(size, size, 3) pixels of the part x0, y0, x1, y1 of a frame."""
-        data = self.file.get_slice('jpegs')[int(self.offsets[index]) : int(self.offsets[index + 1])]
-        image = Image.open(io.BytesIO(data.tobytes()))
+        image = self.picture(int(index))
         x0, y0, x1, y1 = (edge * image.width for edge in box)
         return np.array(image.resize((size, size), Image.Resampling.BICUBIC, (x0, y0, x1, y1)))

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,15 +13,17 @@ from torch import Tensor
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.models.assembly import build_network
+from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.qscraft.network import QSCraft
 from mmqscraft.weights import load_strictly, read_checkpoint, under
 
 FORMAT, VERSION = 'mmqscraft-model', '1'
-HOW_TO_GET_ONE = 'make one with `mmqscraft demo`, or with `mmqscraft train` and then `mmqscraft export`'
+STARTER = Path(__file__).parents[1] / 'starter.safetensors'
+HOW_TO_GET_ONE = 'make one with `mmqscraft fit`, or with `mmqscraft train` and then `mmqscraft export`'
 
 
 class Model(NamedTuple):
-    network: QSCraft
+    network: QSCraft | LayeredQSCraft
     description: str  # The network's config, as JSON.
     detector: str  # What found the poses that it was trained on.
 
@@ -41,7 +43,7 @@ def load_model(path: PathLike) -> Model:
     )
     try:
         network = build_network(json.loads(description))
-        if not isinstance(network, QSCraft):
+        if not isinstance(network, QSCraft | LayeredQSCraft):
             raise ValueError('it is only a part of a model')
     except Exception as error:  # Wrong arguments raise all kinds.
         raise UserError(f'{path}: cannot build the model that it describes: {reason(error)}') from error
@@ -55,11 +57,15 @@ def save_model(model: Model, out: PathLike) -> None:
     write_bytes(out, save(weights, metadata | {'crc32': _checksum(weights)}))
 
 
-def export(checkpoint: PathLike, out: PathLike) -> Path:
-    """Writes the model file for a checkpoint or a work folder."""
+def check_model_output(out: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     if Path(out).suffix != '.safetensors':
         raise UserError(f"{out}: a model file's name must end in .safetensors")
-    target = check_output(out, [checkpoint] if Path(checkpoint).is_file() else [])
+    return check_output(out, inputs)
+
+
+def export(checkpoint: PathLike, out: PathLike) -> Path:
+    """Writes the model file for a checkpoint or a work folder."""
+    target = check_model_output(out, [checkpoint] if Path(checkpoint).is_file() else [])
     save_model(load_model(checkpoint), target)
     return target
 

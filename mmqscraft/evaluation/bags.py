@@ -11,7 +11,7 @@ from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import Picture, read_photo, size_of
-from mmqscraft.models.qscraft.network import to_pixels, to_signed
+from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
 from mmqscraft.poses.drawing import cell_centres
 
@@ -36,6 +36,8 @@ def draw_bags(source: Picture, target: Picture, model: PathLike, out: PathLike) 
     if out.suffix.lower() not in ('.png', '.jpg', '.pdf', '.svg'):
         raise UserError(f'{out}: choose a .png, .jpg, .pdf or .svg file')
     network = load_model(model).network
+    if not isinstance(network, QSCraft):
+        raise UserError(f"{model}: a layered model, whose bag needs poses; give one from the paper's recipe")
     autoencoder, grid = network.autoencoder, network.transformer.grid
     pictures = np.stack([_middle(read_photo(picture), network.size) for picture in (source, target)])
     latents, tokens, _ = autoencoder.encode(to_signed(torch.from_numpy(pictures)))

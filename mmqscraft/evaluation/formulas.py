@@ -1,5 +1,7 @@
 """The measures that are plain arithmetic."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from mmqscraft.poses.skeleton import found
@@ -41,3 +43,12 @@ def flicker(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
     """For each step of (T, H, W, 3) clips, the L1 between the real change and the generated one."""
     changes = (np.diff(clip.astype(np.int16), axis=0) for clip in (real, generated))
     return np.array([l1(a, b) for a, b in zip(*changes, strict=True)])
+
+
+def change_ratio(real: np.ndarray, generated: np.ndarray, boxes: Mapping[int, tuple[slice, slice]]) -> list[float]:
+    """How much the person's box changes from frame to frame, against the real clip's. Empty if that is still."""
+    theirs, ours = (
+        sum(l1(clip[frame - 1][box], clip[frame][box]) for frame, box in boxes.items() if frame)
+        for clip in (real, generated)
+    )
+    return [ours / theirs] if theirs else []

@@ -11,8 +11,11 @@ from rich.console import Console
 from rich.table import Table
 
 from mmqscraft.evaluation.features import STANDARD_INCEPTION
+from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.evaluation.scorer import MEASURES, Scorer, Scores, summarise
+from mmqscraft.models.stage import clip_poses
 from mmqscraft.poses.detectors import DetectorChoice
+from mmqscraft.poses.portrait import Portrait
 
 
 class ClipMetric(BaseMetric):
@@ -23,6 +26,7 @@ class ClipMetric(BaseMetric):
         inception: FID's weights: the standard ones, or a Hugging Face repository with timm's Inception v3.
         per_clip: Average each clip first. Published figures average all frames alike.
         repeat: Also score the source frame, repeated.
+        puppet: Also score a cut-out puppet with no learning. It needs the data set's `joints` to be `BODY`.
     """
 
     default_prefix = ''
@@ -34,10 +38,11 @@ class ClipMetric(BaseMetric):
         inception: str = STANDARD_INCEPTION,
         per_clip: bool = False,
         repeat: bool = True,
+        puppet: bool = False,
     ) -> None:
         super().__init__()
         self.measures, self.detector, self.inception = measures, detector, inception
-        self.per_clip, self.repeat = per_clip, repeat
+        self.per_clip, self.repeat, self.puppet = per_clip, repeat, puppet
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -48,6 +53,9 @@ class ClipMetric(BaseMetric):
             real, rows = clip['frames'].numpy(), {'result': clip['generated'].numpy()}
             if self.repeat:
                 rows['repeat'] = clip['source'].numpy()[None].repeat(len(real), 0)
+            if self.puppet:
+                photo_pose, poses = clip_poses(clip)
+                rows['puppet'] = puppet_frames(Portrait(clip['source'].numpy(), photo_pose), poses)
             scores = self.scorer.score(real, clip['keypoints'].numpy(), rows)
             if 'codes' in clip:
                 scores['result']['codes'] = np.full(len(real), clip['codes'])

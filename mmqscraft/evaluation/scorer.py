@@ -100,6 +100,7 @@ class Scorer:
             scores['PSNR'] = [min(psnr(a, b), MAX_PSNR) for a, b in frames]
             scores['SSIM'] = [ssim(a, b) for a, b in frames]
             scores['flicker'] = formulas.flicker(real.frames, made.frames)
+            scores['change'] = formulas.change_ratio(real.frames, made.frames, real.boxes)
         if 'lpips' in self.measures:
             scores['LPIPS'], scores['person_LPIPS'] = (
                 [self._lpips(a, b) for a, b in pairs] for pairs in (frames, people)

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = ('.mp4', '.m4v', '.mov', '.webm', '.mkv', '.avi', '.gif', '.mpg
 DEFAULT_FPS = 30.0
 MAX_SIDE = 8192
 Footage = Picture | Sequence[Picture]
+Frame = tuple[float, np.ndarray]  # Its time from the start, and its (H, W, 3) RGB pixels.
 
 
 class Video(ABC):
@@ -31,8 +32,8 @@ class Video(ABC):
     duration: float
 
     @abstractmethod
-    def frames(self, longest: int | None = None) -> Iterator[tuple[float, np.ndarray]]:
-        """Each frame's time from the start and its (H, W, 3) RGB pixels, shrunk to at most `longest` a side."""
+    def frames(self, longest: int | None = None, only: Container[int] | None = None) -> Iterator[Frame]:
+        """Each frame, or `only` those with these indices, shrunk to at most `longest` a side."""
 
 
 class PictureSequence(Video):
@@ -43,8 +44,10 @@ class PictureSequence(Video):
         self.size = size_of(read_photo(pictures[0]))
         self.length, self.duration = len(pictures), len(pictures) / fps
 
-    def frames(self, longest: int | None = None) -> Iterator[tuple[float, np.ndarray]]:
+    def frames(self, longest: int | None = None, only: Container[int] | None = None) -> Iterator[Frame]:
         for index, picture in enumerate(self.pictures):
+            if only is not None and index not in only:
+                continue
             image = read_photo(picture)
             if size_of(image) != self.size:
                 name = picture if isinstance(picture, str | os.PathLike) else f'{self.name}, frame {index}'
@@ -82,7 +85,7 @@ class VideoFile(Video):
         except av.FFmpegError as error:
             raise UserError(f'{self.path}: not a video, or a truncated or damaged one ({reason(error)})') from error
 
-    def frames(self, longest: int | None = None) -> Iterator[tuple[float, np.ndarray]]:
+    def frames(self, longest: int | None = None, only: Container[int] | None = None) -> Iterator[Frame]:
         width, height = capped_size(self.size, longest)[:: -1 if self.turns % 2 else 1]
         time = -self.period
         with self.open() as container:
@@ -91,9 +94,11 @@ class VideoFile(Video):
             # AVI stores no display times: with B-frames, FFmpeg's guesses come out of order.
             timed = container.format.name != 'avi' or not stream.codec_context.has_b_frames
             scaler = av.video.reformatter.VideoReformatter()
-            for frame in container.decode(stream):
+            for index, frame in enumerate(container.decode(stream)):
                 stamped = frame.time - self.start if timed and frame.time is not None else time
                 time = stamped if stamped > time else time + self.period
+                if only is not None and index not in only:
+                    continue
                 image = scaler.reformat(frame, width, height, 'rgb24', interpolation='AREA').to_ndarray()
                 yield time, np.ascontiguousarray(np.rot90(image[::-1] if self.mirrored else image, self.turns))
 

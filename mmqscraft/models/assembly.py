@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseVQ
 from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
 from mmqscraft.models.qscraft.network import QSCraft
@@ -14,7 +15,7 @@ NETWORKS = {
     network.__name__: network
     for network in (
         *(QSCraft, VQAutoencoder, VQEncoder, Quantizer, VQDecoder, BagTransformer),
-        *(PoseCoordinates, PoseImage, PoseFlow, PoseVQ),
+        *(PoseCoordinates, PoseImage, PoseFlow, PoseVQ, LayeredQSCraft),
     )
 }
 

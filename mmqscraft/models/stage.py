@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from mmagic.registry import MODELS
@@ -12,8 +13,10 @@ from mmengine.model import BaseModel
 from torch import Tensor
 
 from mmqscraft.devices import autocast
+from mmqscraft.errors import UserError
 from mmqscraft.models.assembly import assemble
 from mmqscraft.models.qscraft.network import to_pixels
+from mmqscraft.poses.skeleton import BODY
 
 Batch = Mapping[str, Any]
 PICTURED_FRAMES = 6
@@ -32,6 +35,15 @@ def resized(images: Tensor, size: int) -> Tensor:
 
 def unbatched(batch: Batch) -> list[Batch]:
     return [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]
+
+
+def clip_poses(clip: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The source's pose and the driving ones, as keypoints in pixels. The data set's `joints` must be `BODY`."""
+    points = torch.cat([clip['source_pose'][None], clip['poses']]).cpu().numpy()
+    if points.shape[1] != len(BODY):
+        raise UserError('dataset.joints: the layered model and the puppet need the BODY layout')
+    poses = np.dstack([points * len(clip['source']), points[..., 0] >= 0]).astype(np.float32)
+    return poses[0], poses[1:]
 
 
 def clip_result(clip: Batch, generated: Tensor, **extra: Any) -> DataSample:
@@ -59,8 +71,8 @@ class Stage(BaseModel):
         """Terms named `loss_*` add up to the loss; the others are for the log."""
 
     @abstractmethod
-    def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
-        """The clip's (T, 3, size, size) frames as the model makes them, and the source's tokens."""
+    def generate(self, clip: Batch) -> tuple[Tensor, Tensor | None]:
+        """The clip's (T, 3, H, W) frames as the model makes them, and the source's tokens if they are to be counted."""
 
     def forward(self, mode: str, **batch: Any) -> Any:
         with autocast(next(self.parameters()).device, self.precision):
@@ -73,4 +85,5 @@ class Stage(BaseModel):
 
     def _predict(self, clip: Batch) -> DataSample:
         generated, bag = self.generate(clip)
-        return clip_result(clip, to_pixels(resized(generated, clip['frames'].shape[1])), codes=len(bag.unique()))
+        counts = {} if bag is None else {'codes': len(bag.unique())}
+        return clip_result(clip, to_pixels(resized(generated, clip['frames'].shape[1])), **counts)

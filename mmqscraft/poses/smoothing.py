@@ -61,6 +61,13 @@ def smooth(motion: Motion) -> Motion:
     return replace(motion, keypoints=keypoints)
 
 
+def averaged(values: np.ndarray, times: np.ndarray, seconds: float) -> np.ndarray:
+    """The mean of (T,) values within so many seconds of each."""
+    sums = np.concatenate([[0], np.cumsum(values)])
+    first, end = np.searchsorted(times, times - seconds), np.searchsorted(times, times + seconds, 'right')
+    return (sums[end] - sums[first]) / (end - first)
+
+
 def _neighbours(seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each frame, the nearest seen one at or before it, and at or after it. At either end, both are the same."""
     frames, indices = np.arange(len(seen)), np.flatnonzero(seen)

@@ -142,8 +142,8 @@ def test_refusal(folder, capfd, monkeypatch, arguments, message):
     assert contents(folder) == before
 
 
-def test_without_a_model_it_says_how_to_get_one(capfd):
-    assert 'mmqscraft demo' in refusal(capfd, 'animate', 'photo.jpg', 'dance.mp4', '--out', 'out.mp4')
+def test_a_missing_model_is_told_with_how_to_get_one(capfd):
+    assert 'mmqscraft fit' in refusal(capfd, 'animate', 'photo.jpg', 'dance.mp4', '--out', 'out.mp4', '--model', 'gone')
 
 
 def test_a_detector_is_never_swapped_for_the_one_that_the_model_knows(folder, tmp_path):

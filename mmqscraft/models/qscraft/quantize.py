@@ -7,6 +7,8 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mmqscraft.devices import full_precision
+
 
 class Quantized(NamedTuple):
     latents: Tensor  # (B, l, c): z, the encoder's output.
@@ -16,7 +18,7 @@ class Quantized(NamedTuple):
 
 def distances(latents: Tensor, codes: Tensor) -> Tensor:
     """(..., l, c) latents and (m, c) codes to (..., l, m) squared distances, less each latent's own constant |z|²."""
-    with torch.autocast('cuda' if latents.is_cuda else 'cpu', enabled=False):  # Half precision picks wrong codes.
+    with full_precision(latents.device):  # Half precision picks wrong codes.
         codes = codes.detach().float()
         return F.linear(latents.detach().float(), -2 * codes, codes.square().sum(-1))
 

@@ -18,6 +18,7 @@ class Sighting(NamedTuple):
 
     pose: np.ndarray
     region: np.ndarray
+    mask: np.ndarray | None = None  # (H, W): how likely each pixel is to be this person's.
 
 
 class PoseDetector(ABC):

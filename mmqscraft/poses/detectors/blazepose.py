@@ -17,19 +17,22 @@ from mediapipe.python.solution_base import SolutionBase
 from mmqscraft.compat import native_logs_silenced
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct, thresholded
-from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, person_box, pose_distance
+from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
+from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, found_points, person_box, pose_distance
 
 _FINDER = """
 input_stream: "image" output_stream: "detections"
 node { calculator: "PoseDetectionCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections" }
 """
 _LANDMARKER = """
-input_stream: "image" input_stream: "roi" output_stream: "landmarks" output_stream: "region"
+input_stream: "image" input_stream: "roi"
+output_stream: "landmarks" output_stream: "region" output_stream: "mask"
 node {
   calculator: "PoseLandmarkByRoiCpu"
   input_side_packet: "MODEL_COMPLEXITY:complexity" input_side_packet: "ENABLE_SEGMENTATION:segment"
   input_stream: "IMAGE:image" input_stream: "ROI:roi"
   output_stream: "LANDMARKS:landmarks" output_stream: "AUXILIARY_LANDMARKS:region"
+  output_stream: "SEGMENTATION_MASK:mask"
 }
 """
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
@@ -37,16 +40,20 @@ _LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look
 
 
 class MediaPipeDetector(PoseDetector):
-    """A region is two points: the middle of the hips, and the top of the circle around the body."""
+    """A region is two points: the middle of the hips, and the top of the circle around the body.
+
+    Args:
+        segment: Also give each person's mask.
+    """
 
     name = 'mediapipe'
 
-    def __init__(self, threshold: float = 0.5) -> None:
+    def __init__(self, threshold: float = 0.5, segment: bool = False) -> None:
         self.threshold = threshold
         self.warmed_up = False
         with native_logs_silenced():
             self.finder = _graph(_FINDER)
-            self.landmarker = _graph(_LANDMARKER, complexity=1, segment=False)
+            self.landmarker = _graph(_LANDMARKER, complexity=1, segment=segment)
             blank = np.zeros((8, 8, 3), np.uint8)  # The graphs load, and talk, when they first run.
             self._find(blank)
             self.estimate(blank, [np.array([[4.0, 4.0], [4.0, 0.0]])])
@@ -76,8 +83,18 @@ class MediaPipeDetector(PoseDetector):
                 self.warmed_up = True
                 joints = np.array([(p.x, p.y, p.visibility) for p in result.landmarks.landmark]) * (*size, 1)
                 region = np.array([(p.x, p.y) for p in result.region.landmark]) * size
-                people.append(Sighting(thresholded(convert(joints, BLAZEPOSE_33), self.threshold), region))
+                pose = thresholded(convert(joints, BLAZEPOSE_33), self.threshold)
+                people.append(Sighting(pose, region, None if result.mask is None else result.mask.copy()))
         return people
+
+    def look_at(self, image: np.ndarray, pose: np.ndarray) -> Sighting | None:
+        """MediaPipe's view of the person who is known to have this pose."""
+        neck, pelvis = with_spine(pose)[[NECK, PELVIS]]
+        height = standing_height(pose)
+        centre = pelvis[:2] if found(pelvis) else neck[:2] + np.array([0, 0.3 * height])
+        up = (neck[:2] - centre) / max(np.linalg.norm(neck[:2] - centre), 1e-6)
+        radius = max(np.linalg.norm(found_points(pose) - centre, axis=-1).max() + 0.08 * height, 0.5 * height)
+        return next(iter(self.estimate(image, [np.array([centre, centre + radius * up])])), None)
 
     def _find(self, image: np.ndarray) -> list[np.ndarray]:
         """The region of the likeliest person, if there is one."""

@@ -1,0 +1,6 @@
+from mmengine.config import read_base
+
+with read_base():
+    from ..qscraft_layered import *
+
+model['network'].update(quantizer=None)

@@ -1,0 +1,31 @@
+"""Making the starter model again, from nothing but rendered people."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mmqscraft.compat import require_mmcv
+from mmqscraft.datasets.bodies.clips import write_rendered_clips
+from mmqscraft.engine.model_file import check_model_output, export
+from mmqscraft.files import PathLike, check_output
+
+TEST_PEOPLE = 40
+
+
+def train_starter(
+    out: PathLike,
+    work_dir: PathLike,
+    people: int,
+    workers: int = 1,
+    options: Mapping[str, Any] | None = None,
+    progress: bool = False,
+) -> Path:
+    """Renders people into `work_dir/data`, trains `qscraft_layered` on them, and writes the model. It resumes."""
+    out, data = check_model_output(out), check_output(Path(work_dir, 'final.pth')).parent / 'data'
+    require_mmcv()
+    from mmqscraft.engine.recipe import Recipe
+    from mmqscraft.engine.running import train
+
+    write_rendered_clips(data / 'test', range(min(people, TEST_PEOPLE)), workers, progress)
+    write_rendered_clips(data / 'train', range(TEST_PEOPLE, TEST_PEOPLE + people), workers, progress)
+    return export(train(Recipe('qscraft_layered', work_dir, data, options or {}), resume=True), out)

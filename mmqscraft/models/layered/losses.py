@@ -1,0 +1,102 @@
+"""What the layered model is trained to get right."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mmqscraft.models.layered.network import FIELDS, LayeredQSCraft, Layout, Source
+from mmqscraft.models.layered.rig import HEAD, Rig, cell_steps
+
+
+class LayerLoss(nn.Module):
+    """The weights of the terms. Those on limbs and places need the labels that only rendered people have.
+
+    Args:
+        contrast: On the local strength of the texture. L1 alone would rather blur a print than misplace it.
+        painting: The price of painting a pixel, so that the photo's own are kept wherever they will do.
+        place: On dense correspondence: the place on the body that a pixel is fetched from, against its true one.
+        paint: On the paint alone, wherever it is used or not.
+        choice: On painting just where that is clearly better than copying.
+        unseen: The price of fetching from where a sheet is only a smooth guess.
+        face: The extra weight on the head and the hands.
+    """
+
+    def __init__(
+        self,
+        outline: float = 1.0,
+        colour: float = 3.0,
+        contrast: float = 3.0,
+        painting: float = 0.03,
+        limbs: float = 0.4,
+        place: float = 3.0,
+        paint: float = 1.0,
+        choice: float = 0.2,
+        unseen: float = 0.1,
+        face: float = 3.0,
+    ) -> None:
+        super().__init__()
+        self.face = face
+        self.weights = {'outline': outline, 'colour': colour, 'contrast': contrast, 'painting': painting}
+        self.weights |= {'limbs': limbs, 'photo_limbs': 1.5 * limbs, 'place': place, 'vq': 0.1}
+        self.weights |= {'paint': paint, 'palette': paint / 2, 'choice': choice, 'unseen': unseen}
+
+    def forward(
+        self,
+        network: LayeredQSCraft,
+        source: Source,
+        layout: Layout,
+        rig: Rig,
+        cutouts: Tensor,
+        inside: Tensor,
+        limbs: tuple[Tensor, Tensor],
+    ) -> dict[str, Tensor]:
+        """For F target `cutouts`, of which `inside` was in the picture. `limbs` are the photos' and the targets'."""
+        real, mask = cutouts[:, :3], cutouts[:, 3:4]
+        rig = Rig(*(part.flatten(0, 1) for part in rig))
+        steps = cell_steps(network.size, mask.device)
+        x, y = ((steps - rig.start[:, HEAD, :, None]) / (0.08 * rig.stature)).square().neg().exp().unbind(1)
+        interest = 1 + self.face * ((x[:, None] * y[..., None])[:, None] + rig.spots(network.size)[:, 2:])
+        weight = interest * mask / mask.sum().clamp(min=1)
+        frame, row, column = (mask[:, 0] > 0.05).nonzero(as_tuple=True)
+        fields = layout.fields.transpose(0, 1)[:, frame, row, column]
+        crafted = network.craft(source, layout.maps, frame, torch.stack([steps[column], steps[row]], -1), fields)
+        made = real.transpose(0, 1).clone()
+        made[:, frame, row, column] = crafted.colours
+        made = made.transpose(0, 1)
+        truth, weights = cutouts.transpose(0, 1)[:, frame, row, column], weight[frame, 0, row, column]
+        (_, _, painting, *_, paint), (limb_logits, outline, *_) = fields.split(FIELDS), layout.fields.split(FIELDS, 1)
+        paint_error, copy_error = ((colours[:3] - truth[:3]).abs().mean(0) for colours in (paint, crafted.fetched))
+        # Without this, painting is given up before the paint is any good, and never tried again.
+        worth_painting = (8 * (copy_error - paint_error) - 1).clamp(0, 1).detach()
+        misses = F.binary_cross_entropy_with_logits(outline, mask, interest * inside, reduction='sum')
+        terms = {
+            'outline': misses / mask.sum().clamp(min=1),
+            'colour': (crafted.colours - truth[:3]).abs().mean(0) @ weights,
+            'contrast': (_contrast(made, weight) - _contrast(real, weight)).abs().sum(),
+            'painting': painting[0].sigmoid() @ weights,
+            'unseen': (1 - crafted.fetched[-1]) @ weights,
+            'paint': paint_error @ weights,
+            'choice': F.binary_cross_entropy_with_logits(painting[0], worth_painting, weights, reduction='sum'),
+        }
+        hands = 1 + 2 * self.face * source.rig.spots(network.size)[:, 0, 2:]  # One left on the chest is a ghost.
+        terms['photo_limbs'], terms['limbs'] = (
+            _surprise(source.limbs, limbs[0] * hands),
+            _surprise(limb_logits, limbs[1] * interest),
+        )
+        terms['place'] = (crafted.fetched[3:-1] - truth[4:]).abs().sum(0) @ (weights * (limbs[1].sum(1) > 0)[frame, row, column])
+        if layout.palette is not None and source.bag is not None:
+            terms['palette'] = ((layout.palette - real[:, None]).abs().mean(2).amin(1, keepdim=True) * weight).sum()
+            terms['vq'] = source.bag.loss
+        return {f'loss_{name}': self.weights[name] * term for name, term in terms.items()}
+
+
+def _surprise(logits: Tensor, shares: Tensor) -> Tensor:
+    return -(logits.log_softmax(1) * shares).sum() / shares.sum().clamp(min=1)
+
+
+def _contrast(pictures: Tensor, weight: Tensor) -> Tensor:
+    """The weighted sums of the steps between neighbours, in windows of 6 cells."""
+    corner = pictures[..., 1:, 1:]
+    steps = ((corner - pictures[..., :-1, 1:]).abs() + (corner - pictures[..., 1:, :-1]).abs()).mean(1, keepdim=True)
+    weight = weight[..., 1:, 1:].minimum(weight[..., :-1, 1:]).minimum(weight[..., 1:, :-1])
+    return F.avg_pool2d(steps * weight, 6, 3, divisor_override=8)

@@ -1,0 +1,174 @@
+"""The layered model: a puppet of the photo's limbs, and networks that learn what the puppet gets wrong."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mmqscraft.models.layered.rig import FOREARMS, SUMMARY, Maps, Rig, cell_steps
+from mmqscraft.models.layered.scrabble import PICKS, Bag, TileScrabble
+from mmqscraft.models.layered.sheets import Detail, cut_sheets, fetch, stacked
+from mmqscraft.models.layered.unet import UNet
+from mmqscraft.models.qscraft.quantize import Quantizer
+from mmqscraft.poses.limbs import LIMBS
+
+L = len(LIMBS)
+# In heights: how far from its bone a limb's sheet is read, and the most that the decoder may shift it.
+REACH, MAX_SHIFT = 0.16, 0.06
+LEAST_SHARE = 0.03  # A limb with less of a pixel than this is not fetched.
+FRAME_INPUTS = 2 * L + 8
+TILE_LEVEL = 2
+
+
+class Source(NamedTuple):
+    """All that is worked out once from (B, P) photos."""
+
+    rig: Rig
+    limbs: Tensor  # (B * P, limbs, S, S) logits of whose each pixel is.
+    girths: Tensor  # (B, limbs): how thick each limb is, and so how loose the clothes are.
+    sheets: Tensor
+    bag: Bag | None
+
+
+class Layout(NamedTuple):
+    """How to make F frames, at the model's resolution but good for any."""
+
+    maps: Maps
+    fields: Tensor  # (F, C, S, S): see `FIELDS`.
+    owned: Tensor  # (F, limbs, S, S): where each limb of the puppet has the photo's pixels.
+    palette: Tensor | None  # (F, PICKS, 3, S, S): the patchwork's colours.
+
+
+class Crafted(NamedTuple):
+    """For each of N points."""
+
+    colours: Tensor  # (3, N)
+    fetched: Tensor  # (C + 1, N): what the sheets hold there, before any paint.
+    shares: Tensor  # (limbs, N)
+
+
+# The logits of the limb in front, of the outline and of painting; the shift on the sheets; the light; and the paint.
+FIELDS = (L, 1, 1, 2, 1, 3)
+
+
+class LayeredQSCraft(nn.Module):
+    """Pictures are in [-1, 1]. A cutout is (3 + 1 + any, size, size): colours, the mask, and maps to carry along.
+
+    Args:
+        size: The side of the grid that the networks work on. The frames' resolution is the photo's.
+        widths, depths: The decoder's levels; `photo_widths` and `photo_depths` are the encoder's.
+        quantizer: None leaves out Quantize and Scrabble, for the ablation.
+        transformer: The sizes for `TileScrabble`.
+    """
+
+    def __init__(
+        self,
+        quantizer: Quantizer | None,
+        size: int = 64,
+        widths: Sequence[int] = (32, 48, 80, 112),
+        depths: Sequence[int] = (1, 2, 2, 2),
+        photo_widths: Sequence[int] = (16, 32, 64, 96),
+        photo_depths: Sequence[int] = (1, 2, 2, 1),
+        transformer: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.size = size
+        self.encoder = UNet(L + 7, SUMMARY, L, photo_widths, photo_depths)
+        self.decoder = UNet(FRAME_INPUTS, SUMMARY + 4 * L, sum(FIELDS[:-1]) + PICKS, widths, depths)
+        self.scrabble = (
+            None
+            if quantizer is None
+            else TileScrabble(quantizer, widths[TILE_LEVEL], photo_widths[1], L + 12, **(transformer or {}))
+        )
+        self.to(memory_format=torch.channels_last)
+
+    def quantize(self, cutouts: Tensor, rig: Rig) -> Source:
+        """(B, P, C, size, size) cutouts of P photos of each person, and their (B, P) poses."""
+        photos, cutouts = cutouts.shape[1], cutouts.flatten(0, 1)
+        colours, mask, carried = cutouts[:, :3], cutouts[:, 3:4], cutouts[:, 4:]
+        flat = Rig(*(part.flatten(0, 1) for part in rig))
+        (distance, along, side), spots = flat.fields(self.size), flat.spots(self.size)
+        inputs = torch.cat([colours * mask, mask, _nearness(distance), spots], 1)
+        levels, context = self.encoder.encode(inputs.contiguous(memory_format=torch.channels_last), flat.summary())
+        limbs = 4 * self.encoder.decode(levels, context) + _prior(distance)
+        if not self.training:  # A hand left on the chest is a ghost, so in doubt a pixel is the hand's.
+            limbs[:, FOREARMS] += 3 * (1.5 - distance[:, FOREARMS] / 0.08).clamp(0, 1) * along[:, FOREARMS]
+        shares = limbs.detach().softmax(1)
+        sheets = stacked(cut_sheets(torch.cat([colours, carried], 1), mask, shares))
+        owned = (shares * mask).unflatten(0, (-1, photos))
+        girths = 30 * (owned * distance.view_as(owned)).sum((1, 3, 4)) / (owned.sum((1, 3, 4)) + 2) - 1
+        if self.scrabble is None:
+            return Source(rig, limbs, girths, sheets, None)
+        head = (cell_steps(self.size, mask.device)[:, None] - flat.start[:, :1, 1:, None]) / flat.stature[..., None]
+        on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, 20 * side, 20 * distance)]
+        facing = flat.facing[:, :2].flatten(1)[..., None, None].expand(-1, -1, self.size, self.size)
+        places = torch.cat([2 * shares, *on_limb, spots, facing, 15 * head * shares[:, :1], mask], 1)
+        bag = self.scrabble.quantize(levels[1], places[..., ::2, ::2], cutouts[..., ::2, ::2], photos)
+        return Source(rig, limbs, girths, sheets, bag)
+
+    def forward(self, source: Source, rig: Rig) -> Layout:
+        """The layouts of (B, T) poses."""
+        maps, flat = Maps.between(rig, source.rig), Rig(*(part.flatten(0, 1) for part in rig))
+        distance, along, side = flat.fields(self.size)
+        colours, owned, shares = self._puppet(source, maps, distance)
+        on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, side.clamp(-0.1, 0.1) * 10)]
+        inputs = torch.cat([colours, owned, _nearness(distance), flat.spots(self.size), *on_limb], 1)
+        summary = torch.cat(
+            [flat.summary(), maps.summary, 2 * source.girths.repeat_interleave(rig.start.shape[1], 0)], 1
+        )
+        levels, context = self.decoder.encode(inputs.contiguous(memory_format=torch.channels_last), summary)
+        palette = None
+        if self.scrabble is not None and source.bag is not None:
+            patchwork, palette = self.scrabble(source.bag, levels[TILE_LEVEL])
+            levels[TILE_LEVEL] = levels[TILE_LEVEL] + patchwork
+            palette = F.interpolate(palette, self.size, mode='bilinear').unflatten(1, (PICKS, 3))
+        outputs = self.decoder.decode(levels, context).contiguous()
+        limbs, outline, painting, shifts, light, picks = outputs.split([*FIELDS[:-1], PICKS], 1)
+        paint = colours + picks[:, :3] if palette is None else ((3 * picks).softmax(1)[:, :, None] * palette).sum(1)
+        fields = [
+            4 * limbs + _prior(distance),
+            4 * outline + 3 * owned.amax(1, keepdim=True) + _prior(distance).amax(1, keepdim=True),
+            3 * painting - 2,
+            MAX_SHIFT * flat.stature[..., None] * (0.5 * shifts).tanh(),
+            1 + 0.3 * light.tanh(),
+            paint,
+        ]
+        return Layout(maps, torch.cat(fields, 1), owned, palette)
+
+    def craft(
+        self, source: Source, maps: Maps, frames: Tensor, points: Tensor, fields: Tensor, detail: Detail | None = None
+    ) -> Crafted:
+        """The person at (N, 2) points of the (N,) frames, which have the (C, N) fields there."""
+        limbs, _, painting, shifts, light, paint = fields.split(FIELDS)
+        shares = (limbs.softmax(0) - LEAST_SHARE).relu()
+        shares = shares / shares.sum(0)
+        limb, pixel = shares.nonzero(as_tuple=True)
+        values = fetch(source.sheets, maps, frames[pixel] * L + limb, points[pixel], shifts.T[pixel], detail)
+        values = values.new_zeros(len(values), len(points)).index_add(1, pixel, values * shares[limb, pixel])
+        return Crafted(light * (values[:3].lerp(paint, painting.sigmoid()) + 1) - 1, values, shares)
+
+    @torch.no_grad()
+    def _puppet(self, source: Source, maps: Maps, distance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The limbs moved and no more: their blended colours, where each has pixels, and each one's share."""
+        frame, limb, row, column = (distance < REACH).nonzero(as_tuple=True)
+        steps = cell_steps(self.size, distance.device)
+        values = fetch(source.sheets, maps, frame * L + limb, torch.stack([steps[column], steps[row]], -1))
+        near = distance[frame, limb, row, column]
+        seen, owned = values[-1] * (4 - 4 * near / REACH).clamp(max=1), torch.zeros_like(distance)
+        owned[frame, limb, row, column] = seen
+        shares = (_prior(distance) + 3 * owned).softmax(1)
+        weights = shares[frame, limb, row, column] * (2 - 2 * near / REACH).clamp(max=1)
+        colours = distance.new_zeros(3, len(distance) * self.size**2)
+        colours.index_add_(1, (frame * self.size + row) * self.size + column, values[:3] * weights)
+        return colours.view(3, -1, self.size, self.size).transpose(0, 1), owned, shares
+
+
+def _nearness(distance: Tensor) -> Tensor:
+    return 2 * (distance / -0.06).exp()
+
+
+def _prior(distance: Tensor) -> Tensor:
+    """Logits that give a pixel to the nearest bone."""
+    return distance.clamp(max=0.3) / -0.025

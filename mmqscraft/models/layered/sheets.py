@@ -1,0 +1,71 @@
+"""Each limb's own sheet of the photo, carried on past its edges, so that a limb never shows another's pixels."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mmqscraft.models.layered.rig import Maps, view_shares
+from mmqscraft.poses.limbs import LIMBS
+
+
+def spread(values: Tensor, weights: Tensor) -> Tensor:
+    """(B, C, H, W) values where the (B, 1, H, W) weights are 1, and a smooth blend of the nearest such elsewhere."""
+    if max(values.shape[-2:]) == 1:
+        return values
+    sums = F.avg_pool2d(torch.cat([values * weights, weights], 1), 2, ceil_mode=True)
+    coarse = spread(sums[:, :-1] / sums[:, -1:].clamp(min=1e-8), (4 * sums[:, -1:]).clamp(max=1))
+    return F.interpolate(coarse, values.shape[-2:], mode='bilinear').lerp(values, weights)
+
+
+def cut_sheets(colours: Tensor, mask: Tensor, shares: Tensor) -> Tensor:
+    """(B * limbs, C + 1, S, S) from (B, C, S, S) colours and each limb's share: its colours, and where it was seen."""
+    owned = (shares * mask).flatten(0, 1)[:, None]
+    # A limb that is wholly hidden takes the colours of the body around it.
+    sure = (2.5 * owned - 1.25).clamp(0, 1).maximum(1e-5 * owned.sqrt())
+    return torch.cat([spread(colours.repeat_interleave(len(LIMBS), 0), sure), owned], 1)
+
+
+def stacked(pictures: Tensor) -> Tensor:
+    """(N, C, H, W) as one (1, C, N * H, W) picture, so that one call can sample them all."""
+    return pictures.transpose(0, 1).flatten(1, 2)[None].contiguous(memory_format=torch.channels_last)
+
+
+def sample(stack: Tensor, height: int, indices: Tensor, places: Tensor) -> Tensor:
+    """(C, N, V) values at the (N, V, 2) places of the (N, V) pictures in a stack."""
+    x, y = places[..., 0], places[..., 1].clamp(1 / height - 1, 1 - 1 / height)
+    grid = torch.stack([x, (y + 1 + 2 * indices) * (height / stack.shape[-2]) - 1], -1)
+    return F.grid_sample(stack, grid[None], padding_mode='border', align_corners=False)[0]
+
+
+class Detail(NamedTuple):
+    """The box around the person in each of P photos, at full resolution."""
+
+    stack: Tensor  # The colours, and where they are surely the person's alone.
+    boxes: Tensor  # (P, 4): each box's centre and half sides, in its photo's square.
+
+    def at(self, photos: Tensor, places: Tensor) -> Tensor:
+        boxes, height = self.boxes[photos], self.stack.shape[-2] // len(self.boxes)
+        return sample(self.stack, height, photos, (places - boxes[..., :2]) / boxes[..., 2:])
+
+
+def fetch(
+    sheets: Tensor,
+    maps: Maps,
+    limbs: Tensor,
+    points: Tensor,
+    shifts: Tensor | float = 0.0,
+    detail: Detail | None = None,
+) -> Tensor:
+    """(C + 1, N) sheet values for points on the limbs, each from the views that fit the pose and show that spot."""
+    places, costs = maps.places(limbs, points, shifts)
+    indices = maps.sheets.index_select(0, limbs)
+    values = sample(sheets, sheets.shape[-1], indices, places)
+    owned = values[-1]
+    if detail is not None:
+        sharp = detail.at(indices // len(LIMBS), places)
+        sure = (8 * owned - 1).clamp(0, 1) * sharp[3]
+        values = torch.cat([values[:3].lerp(sharp[:3], sure), values[3:]])
+    shares = view_shares((costs - 0.2 * (owned.detach() + 0.05).log()).T, 0).T
+    return (values * shares).sum(-1)

@@ -1,0 +1,78 @@
+"""A photo with its person found: their pose, their pixels, and the hole that they leave."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from mmqscraft.media.photo import size_of
+from mmqscraft.poses.limbs import completed, statures
+from mmqscraft.poses.masks import around_bones, person_mask
+
+MASK_STATURE = 640  # In pixels. A taller person's mask is found in a smaller copy.
+# In heights: the mask's doubtful rim, the margin of the hole, and how far from their bones a person can reach.
+RIM, HOLE_MARGIN, FURTHEST = 0.005, 0.016, 0.3
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """`keypoints` is (BODY, 3), in the pixels of the (H, W, 3) `image`."""
+
+    image: np.ndarray
+    keypoints: np.ndarray
+
+    @cached_property
+    def pose(self) -> np.ndarray:
+        return completed(self.keypoints[None])[0]
+
+    @cached_property
+    def stature(self) -> float:
+        return float(statures(self.pose[None])[0])
+
+    @cached_property
+    def mask(self) -> Image.Image:
+        return Image.fromarray(self._small_mask).resize(size_of(self.image), Image.Resampling.BILINEAR)
+
+    @cached_property
+    def core(self) -> Image.Image:
+        """The mask without its rim."""
+        import cv2
+
+        inner = cv2.GaussianBlur(self._small_mask / np.float32(255), (0, 0), max(RIM * self.stature * self._scale, 0.3))
+        core = (self._small_mask * (4 * inner - 2.4).clip(0, 1)).astype(np.uint8)
+        return Image.fromarray(core).resize(size_of(self.image), Image.Resampling.BILINEAR)
+
+    @cached_property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of the mask, with a pixel to spare."""
+        edges = np.add(self.mask.getbbox() or (0, 0, 1, 1), (-1, -1, 1, 1)).clip(0, size_of(self.image) * 2)
+        return tuple(edges.tolist())
+
+    @cached_property
+    def hole(self) -> np.ndarray:
+        """All that may be the person's. It errs on the large side, as anything left behind would be a ghost."""
+        import cv2
+
+        outside = (self._small_mask < 32) & ~self._around_bones(0.02, ends=0.035)
+        distance = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, 3)
+        return cv2.resize(distance, size_of(self.image)) <= max(HOLE_MARGIN * self.stature * self._scale, 1)
+
+    @cached_property
+    def _scale(self) -> float:
+        return min(MASK_STATURE / self.stature, 1)
+
+    @cached_property
+    def _small(self) -> np.ndarray:
+        size = [max(round(side * self._scale), 1) for side in size_of(self.image)]
+        return np.array(Image.fromarray(self.image).resize((size[0], size[1]), Image.Resampling.BILINEAR))
+
+    @cached_property
+    def _small_mask(self) -> np.ndarray:
+        mask = person_mask(self._small, self.keypoints * (self._scale, self._scale, 1))
+        if mask is None or not (mask := mask * self._around_bones(FURTHEST)).any():
+            return 255 * self._around_bones(0.05).astype(np.uint8)
+        return mask
+
+    def _around_bones(self, radius: float, ends: float | None = None) -> np.ndarray:
+        return around_bones(size_of(self._small), self.keypoints * (self._scale, self._scale, 1), radius, ends)
