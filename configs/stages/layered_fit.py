@@ -5,7 +5,7 @@ with read_base():
 
 # What `mmqscraft fit` runs. Its own hook sets the rate by the clock, validates, saves and stops.
 train_dataloader.update(batch_size=4, num_workers=0)
-optim_wrapper['optimizer'].update(lr=7e-4)
+optim_wrapper['optimizer'].update(lr=3e-4)
 param_scheduler = None
 train_cfg.update(max_iters=10**9)
 default_hooks.update(checkpoint=None)

@@ -12,6 +12,7 @@ from mmqscraft.poses.detectors.base import PoseDetector
 from mmqscraft.poses.keypoint_files import is_keypoints_path, read_keypoints
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.pose_file import write_pose_file
+from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.smoothing import fill_gaps, smooth
 from mmqscraft.poses.tracking import track_video
 
@@ -37,7 +38,7 @@ def motion_of(
 ) -> Motion:
     if isinstance(driver, Motion):
         return driver
-    return smooth(fill_gaps(track_video(driver, detector(), person, progress)))
+    return smooth(fill_gaps(unswapped(track_video(driver, detector(), person, progress))))
 
 
 def find_poses(

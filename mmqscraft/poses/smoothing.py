@@ -7,12 +7,13 @@ import numpy as np
 from scipy.signal import savgol_filter
 
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import found, is_person
+from mmqscraft.poses.skeleton import body_size, found, is_person
 
 logger = logging.getLogger(__name__)
 
 SHORT_GAP = 0.5  # Seconds.
-SMOOTHING = 0.25  # Seconds that each fitted parabola spans.
+QUICK, SLOW = 0.25, 1.0  # Seconds that each fitted parabola spans.
+JITTER = 0.015  # In body sizes. Quick movement that is smaller than this is mostly the detector's.
 
 
 def interpolated(times: np.ndarray, known_times: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -45,19 +46,27 @@ def fill_gaps(motion: Motion) -> Motion:
 
 
 def smooth(motion: Motion) -> Motion:
-    """A Savitzky-Golay filter. It looks ahead as far as back, so it has no lag, and it keeps the peaks of a swing."""
+    """A Savitzky-Golay filter. It looks ahead as far as back, so it has no lag, and it keeps the peaks of a swing.
+
+    Where a joint's quick movement is no larger than its jitter, a slower filter takes over, as in a Wiener filter.
+    """
     if len(motion) < 5 or not motion.continuous:
         return motion
     times, keypoints = motion.times, motion.keypoints.copy()
     span = times[-1] - times[0]
     grid = np.linspace(times[0], times[-1], min(round(span / np.median(np.diff(times))) + 1, 4 * len(times)))
-    window = min(round(SMOOTHING / span * (len(grid) - 1)) | 1, (len(grid) - 1) | 1)
-    if window < 5:  # A parabola passes through any three points.
+    quick, slow = (min(round(seconds / span * (len(grid) - 1)) | 1, (len(grid) - 1) | 1) for seconds in (QUICK, SLOW))
+    if slow < 5:  # A parabola passes through any three points.
         return motion
+    jitter = JITTER * np.median([body_size(pose) for pose in keypoints[is_person(keypoints)]])
     for track in keypoints.swapaxes(0, 1):
         if (seen := found(track)).any():
-            even = savgol_filter(interpolated(grid, times[seen], track[seen]), window, 2, axis=0)
-            track[seen, :2] = interpolated(times[seen], grid, even)
+            even = interpolated(grid, times[seen], track[seen])
+            drift = savgol_filter(even, slow, 2, axis=0)
+            rest = savgol_filter(even, max(quick, 3), 2, axis=0) - drift
+            power, noise = (averaged(np.square(part).sum(-1), grid, SLOW / 2) for part in (rest, even - drift - rest))
+            gain = power**2 / (power**2 + (jitter**2 + 4 * noise) ** 2)
+            track[seen, :2] = interpolated(times[seen], grid, drift + gain[:, None] * rest)
     return replace(motion, keypoints=keypoints)
 
 
