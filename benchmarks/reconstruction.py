@@ -1,4 +1,4 @@
-"""Rebuilds each video from its first frame, as `animate --no-retarget` does, and scores the written mp4.
+"""Rebuilds each video from its first frame, as `animate --no-retarget` does, and scores the frames.
 
 python benchmarks/reconstruction.py VIDEOS [--model FILE]... [--baselines] [--parts]
 """
@@ -28,12 +28,12 @@ from mmqscraft.evaluation.metric import table
 from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.evaluation.scorer import Scorer, pixel_boxes, summarise
 from mmqscraft.media.video import open_video
-from mmqscraft.models.layered import finishing, network, painter, rig
+from mmqscraft.models.layered import finishing, network, painter
 from mmqscraft.poses.portrait import Portrait
 
 SHOWN = ('L1', 'LPIPS', 'AKD', 'MKR', 'person_L1', 'person_LPIPS', 'change', 'own_PSNR')
 WITHOUT = {
-    'the mirror view': patch.object(rig, 'MIRROR_COST', 100),
+    'the mirror view': patch.object(network, 'MIRROR_COST', 100),
     'the shifts': patch.object(network, 'MAX_SHIFT', 0),
     'rigid extremities': patch.object(finishing, 'GOOD_VIEW', 1e-9),
     'still limbs': patch.multiple(painter, STILL=-2, MOVED=-1),
@@ -54,8 +54,8 @@ def main() -> None:
     parser.add_argument('--baselines', action='store_true', help='add the repeated photo and the puppet')
     parser.add_argument('--parts', action='store_true', help='add the first model without each of its parts')
     parser.add_argument('--frames', type=int, default=32, help='how many of each video to score')
-    parser.add_argument('--sparse', action='store_true', help='make only those frames, with no mp4; quicker')
-    parser.add_argument('--keep', type=Path, help='a folder for the animations')
+    parser.add_argument('--sparse', action='store_true', help='make only those frames; quicker')
+    parser.add_argument('--mp4', action='store_true', help='write and score an mp4, not a folder of frames')
     args = parser.parse_args()
     scorer = Scorer(['pixels', 'lpips', 'keypoints'], 'mediapipe', '')
     methods = {path.stem: (Animator(path, scorer.detector), nullcontext()) for path in args.model or [STARTER]}
@@ -75,7 +75,7 @@ def main() -> None:
                     few = replace(motion, keypoints=motion.keypoints[chosen], times=motion.times[chosen])
                     rows[name] = np.stack(list(animator.frames(animator.scene(real[0], few, retarget=False))))
                     continue
-                out = Path(args.keep or scratch, f'{clip.name}-{name}.mp4')
+                out = Path(scratch, 'out.mp4' if args.mp4 else 'out')
                 made = read(animator.animate(real[0], motion, out, retarget=False))
                 (own,) = animator.frames(animator.scene(real[0], real[0], retarget=False))
             rows[name] = made[chosen]

@@ -1,4 +1,4 @@
-"""Articulated figures that dance, drawn from a seed in plain torch. They are the demo's and the tests' people.
+"""Simple dancing figures, which a tiny model can learn in minutes: the people of the training tour and the tests.
 
 Lengths are in picture widths. x runs right, y down, and z towards the camera.
 """

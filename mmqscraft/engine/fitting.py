@@ -28,13 +28,13 @@ def _stage(runner: Runner) -> LayeredStage:
 
 
 class StartFromHook(Hook):
-    """Gives a new run's network the weights of a model file, by default the starter's."""
+    """Gives a new run's network the weights of a model file, by default the starter's. `load_from` comes first."""
 
     def __init__(self, model: str | None = None) -> None:
         self.model = model or STARTER
 
     def before_train(self, runner: Runner) -> None:
-        if runner.iter == 0:
+        if not runner.cfg.get('load_from') and runner.iter == 0:
             load_strictly(_stage(runner).network, load_model(self.model).network.state_dict(), self.model)
 
 

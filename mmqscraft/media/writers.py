@@ -129,7 +129,7 @@ def _video(path: Path, timeline: Timeline, codec: str, options: dict[str, str], 
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image[:height, :width]), 'rgb24')
             track.add(
                 scaler.reformat(
-                    frame, width, height, 'yuv420p', dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+                    frame, width, height, 'yuv420p', None, Colorspace.ITU709, 'AREA', dst_color_range=ColorRange.MPEG
                 )
             )
             play_until(next(times))

@@ -6,9 +6,10 @@ import socket
 import pytest
 import torch
 
+from mmqscraft.datasets.bodies.clips import write_rendered_clips
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate
-from tests.helpers import EVERYTHING, PROJECT, run, same_weights, tiny, write_recipe
+from tests.helpers import EVERYTHING, PROJECT, flags, run, same_weights, tiny, weights_of, write_recipe
 
 
 def free_port():
@@ -47,3 +48,15 @@ def test_the_slurm_script_hands_srun_mmagics_arguments(tmp_path):
         *('--cpus-per-task=5', '--kill-on-bad-exit=1', '--time', '10', 'python', '-u', f'{PROJECT}/tools/train.py'),
         *('a.py', '--work-dir=my runs', '--resume', '--launcher', 'slurm'),
     ]
+
+
+def test_the_layered_recipe_resumes_on_two_ranks_with_the_same_weights(tmp_path):
+    write_rendered_clips(tmp_path / 'train', range(2))
+    options = {'train_cfg.max_iters': 4, 'default_hooks.checkpoint.interval': 2, 'train_dataloader.batch_size': 1}
+    options |= dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator'))
+    command = PROJECT / 'tools/dist_train.sh', 'qscraft_layered', 2, '--data', tmp_path, '--work-dir', tmp_path
+    run(*command, *flags(options), env=free_port())
+    unbroken = (tmp_path / 'final.pth').rename(tmp_path / 'unbroken')
+    run(*command, '--resume', *flags(options), env=free_port())
+    assert same_weights(weights_of(unbroken), weights_of(tmp_path / 'final.pth'))
+    assert not same_weights(weights_of(unbroken), weights_of(tmp_path / 'iter_2.pth'))

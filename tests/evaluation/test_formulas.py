@@ -33,3 +33,13 @@ def test_flicker_ignores_a_steady_error_and_counts_an_unsteady_one():
     blinking = real + np.array([0, 51, 0, 51], np.uint8)[:, None, None, None]
     assert formulas.flicker(real, real + 51).tolist() == [0] * 3
     assert formulas.flicker(real, blinking).tolist() == [0.2] * 3
+
+
+def test_change_is_the_ratio_of_the_steps_inside_the_box():
+    real = np.zeros((3, 4, 4, 3), np.uint8)
+    real[1] = 10
+    generated = np.random.default_rng(0).integers(256, size=real.shape, dtype=np.uint8)
+    generated[:, :2, :2] = np.array([50, 20, 20]).reshape(3, 1, 1, 1)
+    boxes = dict.fromkeys(range(3), (slice(2), slice(2)))
+    assert formulas.change_ratio(real, generated, boxes) == [pytest.approx(30 / 20)]
+    assert formulas.change_ratio(0 * real, generated, boxes) == []

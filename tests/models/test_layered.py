@@ -33,7 +33,7 @@ def rig(points, stature=1.5):
 @given(seeds, seeds)
 def test_a_joint_is_fetched_from_the_same_joint_and_in_the_mirror_from_its_twin(first, second):
     pose, photo = joints(first), joints(second)
-    maps = Maps.between(rig(pose), rig(photo))
+    maps = Maps.between(rig(pose), rig(photo), 0.5)
     for limb, joint in (('left_forearm', 'wrist'), ('left_thigh', 'knee'), ('left_shin', 'knee')):
         index = LIMBS.index(limb)
         places, _ = maps.places(torch.tensor([index]), pose[[JOINT[f'left_{joint}']], :2])
@@ -45,7 +45,7 @@ def test_a_joint_is_fetched_from_the_same_joint_and_in_the_mirror_from_its_twin(
 def test_a_moved_and_scaled_pose_maps_every_point_back_and_prefers_the_photo(seed, scale, shift):
     photo, points = joints(seed), torch.rand(len(LIMBS), 2) - 0.5
     moved = photo * torch.tensor([scale, scale, 1]) + torch.tensor([shift, shift, 0])
-    places, costs = Maps.between(rig(moved, 1.5 * scale), rig(photo)).places(torch.arange(len(LIMBS)), points)
+    places, costs = Maps.between(rig(moved, 1.5 * scale), rig(photo), 0.5).places(torch.arange(len(LIMBS)), points)
     assert torch.allclose(places[:, 0], (points - shift) / scale, atol=1e-3)
     assert (costs[:, 0] + 0.4 < costs[:, 1]).all()
 

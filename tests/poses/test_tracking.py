@@ -4,9 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mmqscraft.apis.pose import find_poses
+from mmqscraft.datasets.bodies.dance import rest_posture
+from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.figures import Figure
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import JOINT, found, pose_distance
+from mmqscraft.poses.sides import unswapped
+from mmqscraft.poses.skeleton import BODY, JOINT, found, mirror_order, pose_distance
 from mmqscraft.poses.smoothing import fill_gaps, smooth
 from mmqscraft.poses.tracking import follow
 from tests.footage import DANCER, on_wall
@@ -72,9 +75,34 @@ def test_smoothing_takes_out_jitter_and_does_not_lag(seed):
 
     early, on_time, late = misfits(smoothed)
     assert on_time < 0.8 * min(early, late)
-    # The filter is linear, so its lag is the same without the noise, which favours one side by chance.
+    # Again without the noise, which favours one side by chance.
     early, _, late = misfits(smooth(motion(truth)).keypoints)
     assert early == pytest.approx(late, rel=0.1)
+
+
+def test_smoothing_keeps_a_quick_wave():
+    truth = placed(DANCES[0], 300, 0, 100)[:1].repeat(75, 0)
+    truth[:, JOINT['left_wrist'], 0] += 20 * np.sin(2 * np.pi * 2.5 * np.arange(75) / 25)
+    assert (
+        np.ptp(smooth(motion(truth)).keypoints[10:-10, JOINT['left_wrist'], 0]) > 0.9 * np.ptp(truth[..., 0], 0).max()
+    )
+
+
+@given(st.lists(st.tuples(st.integers(5, 60), st.integers(1, 8), st.sampled_from([0, 11])), max_size=3))
+def test_brief_swaps_of_left_and_right_are_undone(swaps):
+    truth = placed(DANCES[0], 300, 0, 100)
+    seen = truth.copy()
+    for start, length, first_joint in swaps:  # The whole body, or the legs alone.
+        seen[start : start + length, first_joint:] = truth[start : start + length, mirror_order(BODY)[first_joint:]]
+    assert np.array_equal(unswapped(motion(seen)).keypoints, truth)
+
+
+@pytest.mark.parametrize('frames', [6, 25])
+def test_a_real_turn_is_not_taken_for_a_swap(frames):
+    postures = rest_posture()[None].repeat(75, 0)
+    postures[:, 0, 0] = np.interp(np.arange(75), (25, 25 + frames), (0, np.pi))
+    truth = np.stack([Person(0).shoot(posture, 16).pose for posture in postures])
+    assert np.array_equal(unswapped(motion(truth)).keypoints, truth)
 
 
 @pytest.mark.parametrize(('person', 'side', 'left'), [(None, 320, 280), (1, 240, 20)])

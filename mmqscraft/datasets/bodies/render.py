@@ -42,7 +42,7 @@ class Person:
             for name, vertices in tubes(self.cut, rest).items()
         }
 
-    def shoot(self, posture: np.ndarray, side: int, time: float = 0.0) -> Shot:
+    def shoot(self, posture: np.ndarray, side: int = 256, time: float = 0.0) -> Shot:
         """A (side, side) picture without antialiasing. The cloth's folds drift with `time`."""
         body = skeleton(self.build, posture)
         vertices = np.stack(list(tubes(self.cut, body).values()))

@@ -13,8 +13,9 @@ from mmqscraft.models.layered.rig import FEET, FOREARMS, HEAD, Rig, cell_steps
 
 RIGID = [HEAD, *FOREARMS, *FEET]
 RADII = (0.11, 0.07, 0.07, 0.06, 0.06)  # In heights.
+CERTAINTY = 2.5  # On the limbs' logits: in doubt, one limb in front looks better than two faint ones.
 GOOD_VIEW = 0.35  # The most that a view may cost to be kept whole; at twice that, it is not kept at all.
-SMOOTHING, SHIFTED = 5, 0.7  # The shifts are averaged over this many cells, and this much of them is used.
+SMOOTHING, SHIFTED = 5, 0.5  # The shifts are averaged over this many cells, and this much of them is used.
 
 
 def finished(layout: Layout, rig: Rig) -> Tensor:
@@ -38,4 +39,4 @@ def finished(layout: Layout, rig: Rig) -> Tensor:
     painting = painting - 4 * total - 5 * face
     # A shift that changes from cell to cell would ripple a print.
     shifts = F.avg_pool2d(shifts, SMOOTHING, 1, SMOOTHING // 2, count_include_pad=False)
-    return torch.cat([1.5 * limbs, cover, painting, SHIFTED * shifts * (1 - total), light, paint], 1)
+    return torch.cat([CERTAINTY * limbs, cover, painting, SHIFTED * shifts * (1 - total), light, paint], 1)

@@ -79,11 +79,10 @@ class LayerLoss(nn.Module):
             'choice': F.binary_cross_entropy_with_logits(painting[0], worth_painting, weights, reduction='sum'),
         }
         hands = 1 + 2 * self.face * source.rig.spots(network.size)[:, 0, 2:]  # One left on the chest is a ghost.
-        terms['photo_limbs'], terms['limbs'] = (
-            _surprise(source.limbs, limbs[0] * hands),
-            _surprise(limb_logits, limbs[1] * interest),
-        )
-        terms['place'] = (crafted.fetched[3:-1] - truth[4:]).abs().sum(0) @ (weights * (limbs[1].sum(1) > 0)[frame, row, column])
+        labelled = limbs[1].sum(1)[frame, row, column] > 0
+        terms['photo_limbs'] = _surprise(source.limbs, limbs[0] * hands)
+        terms['limbs'] = _surprise(limb_logits, limbs[1] * interest)
+        terms['place'] = (crafted.fetched[3:-1] - truth[4:]).abs().sum(0) @ (weights * labelled)
         if layout.palette is not None and source.bag is not None:
             terms['palette'] = ((layout.palette - real[:, None]).abs().mean(2).amin(1, keepdim=True) * weight).sum()
             terms['vq'] = source.bag.loss

@@ -17,6 +17,8 @@ from mmqscraft.poses.limbs import LIMBS
 L = len(LIMBS)
 # In heights: how far from its bone a limb's sheet is read, and the most that the decoder may shift it.
 REACH, MAX_SHIFT = 0.16, 0.06
+# A mirror image reverses prints and partings, so it must fit clearly better than the photo. Training sees more of it.
+MIRROR_COST = 0.9
 LEAST_SHARE = 0.03  # A limb with less of a pixel than this is not fetched.
 FRAME_INPUTS = 2 * L + 8
 TILE_LEVEL = 2
@@ -110,7 +112,8 @@ class LayeredQSCraft(nn.Module):
 
     def forward(self, source: Source, rig: Rig) -> Layout:
         """The layouts of (B, T) poses."""
-        maps, flat = Maps.between(rig, source.rig), Rig(*(part.flatten(0, 1) for part in rig))
+        maps = Maps.between(rig, source.rig, MIRROR_COST / 2 if self.training else MIRROR_COST)
+        flat = Rig(*(part.flatten(0, 1) for part in rig))
         distance, along, side = flat.fields(self.size)
         colours, owned, shares = self._puppet(source, maps, distance)
         on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, side.clamp(-0.1, 0.1) * 10)]

@@ -14,8 +14,7 @@ WORKING_SIDE = 256  # Patches are matched at this size at most, and copied at th
 PATCH = 12
 SURROUNDINGS = 0.3  # How far around the hole to look, as a share of its longer side.
 # What it costs to fetch from one working side away, across and down. Scenes come in horizontal bands.
-TRAVEL = (0.01, 0.6)
-TEXTURE = 2.0
+TRAVEL = (0.1, 2.0)
 Shape = tuple[int, int]
 
 
@@ -46,7 +45,7 @@ def _complete(image: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
     steps = F.pad(image.diff(dim=2)[..., 1:].abs() + image.diff(dim=3)[:, :, 1:].abs(), (1, 0, 1, 0), 'replicate')
     clear = -F.max_pool2d(-known, 5, 1, 2)
     texture = spread(F.avg_pool2d(steps.mean(1, keepdim=True), 3, 1, 1), clear)
-    image = torch.cat([image, TEXTURE * texture], 1)
+    image = torch.cat([image, texture], 1)
     guess, moves = _along_rows(image, known) if known.any() else image, torch.zeros(0, 4)
     for shrink, patch, rounds in ((4, 6, 3), (2, 8, 3), (1, PATCH, 2)):
         shape = _scaled(image.shape[2:], 1 / shrink, patch)
@@ -86,7 +85,7 @@ def _patches(image: Tensor, corners: Tensor, patch: int) -> Tensor:
 
 def _window(height: int, width: int) -> Tensor:
     rows, columns = (torch.hann_window(side + 2, periodic=False)[1:-1] for side in (height, width))
-    return (rows[:, None] * columns) ** 2
+    return rows[:, None] * columns
 
 
 def _blend(patches: Tensor, corners: Tensor, patch: int, shape: Shape) -> Tensor:

@@ -19,7 +19,6 @@ MIRRORED_LIMBS, MIRRORED_JOINTS = mirror_order(LIMBS), mirror_order(BODY)
 # (2, limbs, joints): the weights that make each limb's two ends from the joints.
 _ENDS = torch.tensor([[[end.count(joint) / len(end) for joint in BODY] for end in ends] for ends in ENDS.values()])
 _ENDS = _ENDS.transpose(0, 1)
-MIRROR_COST = 0.45  # A mirror image reverses prints and partings, so it must fit clearly better than the photo.
 
 
 class Rig(NamedTuple):
@@ -109,7 +108,7 @@ class Maps(NamedTuple):
     summary: Tensor  # (F, limbs * 3): the facing and the stretch of each limb's likeliest view.
 
     @classmethod
-    def between(cls, poses: Rig, photos: Rig) -> 'Maps':
+    def between(cls, poses: Rig, photos: Rig, mirror_cost: float) -> 'Maps':
         """For (B, T) poses and (B, P) photos; F is B * T."""
         batch, count = photos.stature.shape[:2]
         target = Rig(*(part[:, :, None] for part in poses))
@@ -129,7 +128,7 @@ class Maps(NamedTuple):
         ).log()
         cost = (target.facing - view.facing).abs().sum(-1, keepdim=True)
         cost[..., TORSO + 1 : FEET[0], :] *= 0.4  # Arms and legs look much the same from all sides.
-        cost = cost + stretch.relu() + MIRROR_COST * is_mirror
+        cost = cost + stretch.relu() + mirror_cost * is_mirror
         lines = (torch.cat([view.start * flip, view.bone * flip], -1)).expand(*cost.shape[:-1], 4)
         views = torch.cat([lines, turn.flatten(-2), cost], -1).transpose(2, 3).flatten(0, 2)
         sheets = torch.arange(batch * count * len(LIMBS), device=cost.device).view(batch, 1, count, -1)

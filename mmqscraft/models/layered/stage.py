@@ -19,7 +19,8 @@ from mmqscraft.poses.portrait import Portrait
 class LayeredStage(Stage):
     """Trains the encoder, the transformer and the decoder together, on `Cutouts`.
 
-    Without limb labels, which only rendered people have, the encoder stays as it is: nothing would keep it right.
+    Args:
+        train_encoder: Turn it off for real clips. They have no limb labels, so nothing would keep it right.
     """
 
     def __init__(
