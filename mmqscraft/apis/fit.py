@@ -13,6 +13,7 @@ import numpy as np
 
 from mmqscraft.apis.prepare import clip_data
 from mmqscraft.compat import require_mmcv
+from mmqscraft.datasets.bodies.clips import rendered_clip
 from mmqscraft.datasets.clip_file import SUFFIX
 from mmqscraft.datasets.videos import find_videos
 from mmqscraft.engine.model_file import check_model_output
@@ -29,7 +30,8 @@ from mmqscraft.progress import with_progress
 logger = logging.getLogger(__name__)
 
 MIN_MINUTES, MAX_MINUTES = 0.5, 7 * 24 * 60
-PREPARING = 0.25  # The most of the time that it may take.
+PREPARING, RENDERING = 0.25, 0.08  # The most of the time that each may take.
+REHEARSED = range(40, 640)  # Looks that the starter was trained on.
 SECONDS_PER_FRAME = 0.08  # To prepare one, roughly.
 FRAMES_PER_SECOND, LEAST_FRAMES, MOST_FRAMES = 8, 16, 4000  # Of each video.
 CLIP_SIDE = 384
@@ -37,7 +39,7 @@ HELD_OUT = 0.12  # The end of each video.
 
 
 class Fitted(NamedTuple):
-    """The losses are on the held-out ends of the videos: the starter's, and the written model's."""
+    """The losses are on the held-out frames: the starter's, and the written model's."""
 
     path: Path
     steps: int
@@ -66,10 +68,11 @@ def fit(
 
     with tempfile.TemporaryDirectory(prefix='mmqscraft-fit-') as scratch:
         data, scores = Path(scratch, 'data'), Path(scratch, 'scores.json')
-        if not _prepare(paths, data / 'train', time.time() + 60 * minutes * PREPARING, progress):
+        if not (count := _prepare(paths, data / 'train', time.time() + 60 * minutes * PREPARING, progress)):
             raise UserError(
                 f'{", ".join(map(str, roots))}: no video shows a person in {LEAST_FRAMES // 2} frames or more'
             )
+        _rehearse(data / 'train', (count + 1) // 2, time.time() + 60 * minutes * RENDERING)
         held_out = {'root': str(data), 'span': (1 - HELD_OUT, 1), 'photo_span': (0, 1), 'cropped': 0.0}
         budget = {'type': 'BudgetHook', 'deadline': deadline - 2, 'held_out': held_out, 'progress': progress}
         budget |= {'samples': int(np.clip(8 * minutes, 8, 160)), 'out': str(out), 'scores': str(scores)}
@@ -77,6 +80,14 @@ def fit(
         train(Recipe('stages/layered_fit', Path(scratch, 'run'), data, settings | dict(options or {})))
         history = json.loads(scores.read_text())
     return Fitted(out, history[-1][0], history[0][1], min(score for _, score in history))
+
+
+def _rehearse(folder: Path, videos: int, deadline: float) -> None:
+    """Adds rendered people, to be drawn as often as so many videos. Without them, the model forgets other clothes."""
+    for look in REHEARSED:
+        write_bytes(folder / f'rendered{look % videos}#{look}{SUFFIX}', rendered_clip(look))
+        if time.time() > deadline:
+            break
 
 
 def _video_paths(roots: Sequence[Path]) -> list[Path]:

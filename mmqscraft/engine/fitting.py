@@ -1,5 +1,6 @@
 """Fine-tuning: starting from a model file, and training against the clock."""
 
+import copy
 import json
 import time
 from collections.abc import Mapping
@@ -20,6 +21,8 @@ from mmqscraft.weights import load_strictly
 
 VALIDATIONS, VALIDATION_BATCH = 8, 4
 PICTURE_TERMS = ('loss_outline', 'loss_colour', 'loss_contrast')
+# The share of the way from the starter's weights to the trained ones. All the way, a few videos are learned by heart.
+TRUST = 0.4
 WARM_UP = 20  # Steps.
 
 
@@ -90,7 +93,9 @@ class BudgetHook(Hook):
 
     @torch.no_grad()
     def _validate(self, runner: Runner, step: int) -> None:
-        stage = _stage(runner).eval()
+        stage = copy.deepcopy(_stage(runner)).eval()
+        for weight, start in zip(stage.network.parameters(), self.model.network.parameters(), strict=True):
+            weight.lerp_(start.to(weight.device), 1 - TRUST)
         losses = (stage(**stage.data_preprocessor(batch), mode='loss') for batch in self.batches)
         score = sum(float(terms[name]) for terms in losses for name in PICTURE_TERMS) / len(self.batches)
         if self.scores and score < min(earlier for _, earlier in self.scores):

@@ -7,6 +7,8 @@ import numpy as np
 
 from mmqscraft.media.video import Frame, Video
 
+MAX_STRIDE = 15  # Frames that are passed over must still be decoded, so of a long video only the start is used.
+
 
 class Excerpt(Video):
     """At most `count` frames, spread evenly. The first reading stops at the deadline, once it has had `least`.
@@ -17,7 +19,9 @@ class Excerpt(Video):
     def __init__(self, video: Video, count: int, least: int, deadline: float) -> None:
         self.video, self.least, self.deadline = video, least, deadline
         self.name, self.size, self.duration = video.name, video.size, video.duration
-        self.indices = np.unique(np.linspace(0, video.length - 1, count).round().astype(int))
+        self.indices = np.unique(
+            np.linspace(0, min(video.length - 1, (count - 1) * MAX_STRIDE), count).round().astype(int)
+        )
         self.length = len(self.indices)
 
     def keep(self, chosen: np.ndarray) -> None:

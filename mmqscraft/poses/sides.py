@@ -26,7 +26,7 @@ def unswapped(motion: Motion) -> Motion:
         same, crossed = (_travel(poses[:-1, group], after[1:, group]) / size for after in (poses, twins))
         extra = np.nan_to_num(crossed - same) + PER_SWITCH
         swapped = _cheapest(extra, price)
-        keypoints[np.ix_(frames[swapped], group)] = twins[np.ix_(swapped, group)]
+        keypoints[frames[swapped, None], group] = twins[swapped][:, group]
     return replace(motion, keypoints=keypoints)
 
 

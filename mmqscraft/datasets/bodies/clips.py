@@ -35,14 +35,17 @@ def _path(folder: Path, look: int) -> Path:
 
 
 def _write(folder: Path, look: int) -> None:
+    write_bytes(_path(folder, look), rendered_clip(look))
+
+
+def rendered_clip(look: int) -> bytes:
     random = np.random.default_rng([3, look])
     person = Person(look)
     dance = Dance(look, turning=random.choice([0.2, 0.6, 1.0]), facing=random.normal(0, random.choice([0.1, 0.9])))
     shots = [person.shoot(dance.posture(time), SIDE, time) for time in TIMES]
     poses, masks = zip(*(_detected(shot, random) for shot in shots), strict=True)
     images, labels = [shot.image for shot in shots], [shot.labels for shot in shots]
-    clip = encode_clip(images, np.stack(poses) / (SIDE, SIDE, 1), 'mediapipe', masks=masks, labels=labels)
-    write_bytes(_path(folder, look), clip)
+    return encode_clip(images, np.stack(poses) / (SIDE, SIDE, 1), 'mediapipe', masks=masks, labels=labels)
 
 
 def _detected(shot: Shot, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
