@@ -56,6 +56,8 @@ def smooth(motion: Motion) -> Motion:
     span = times[-1] - times[0]
     grid = np.linspace(times[0], times[-1], min(round(span / np.median(np.diff(times))) + 1, 4 * len(times)))
     quick, slow = (min(round(seconds / span * (len(grid) - 1)) | 1, (len(grid) - 1) | 1) for seconds in (QUICK, SLOW))
+    if span < 2 * SLOW:  # Too short to tell jitter from movement.
+        slow = quick
     if slow < 5:  # A parabola passes through any three points.
         return motion
     jitter = JITTER * np.median([body_size(pose) for pose in keypoints[is_person(keypoints)]])

@@ -28,7 +28,7 @@ def test_scores_with_known_answers(detector):
     scores = Scorer(MEASURES, detector, TIMM_INCEPTION).score(REAL, KEYPOINTS, rows)
     same, brighter, shifted, empty, stranger = (summarise([scores[row]], per_clip=False) for row in rows)
     zeros = 'L1', 'person_L1', 'flicker', 'LPIPS', 'person_LPIPS', 'AKD', 'MKR', 'identity', 'FID', 'person_FID'
-    assert same == pytest.approx(dict.fromkeys(zeros, 0) | {'PSNR': 60, 'SSIM': 1}, abs=1e-3)
+    assert same == pytest.approx(dict.fromkeys(zeros, 0) | {'PSNR': 60, 'SSIM': 1, 'change': 1}, abs=1e-3)
     assert (brighter['L1'], brighter['PSNR']) == pytest.approx((10 / 255, 20 * np.log10(25.5)))
     window = dict(gaussian_weights=True, use_sample_covariance=False, channel_axis=2)
     theirs = [structural_similarity(a, b, **window) for a, b in zip(REAL, rows['shifted'], strict=True)]
