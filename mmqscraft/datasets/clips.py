@@ -36,8 +36,8 @@ class PreparedClips(Dataset[Sample]):
             )
         self.metainfo = {'detector': Clip(self.paths[0]).detector}
 
-    def frames_of(self, clip: Clip) -> np.ndarray:
-        return np.arange(*(round(share * len(clip)) for share in self.span))
+    def frames_of(self, clip: Clip, span: Sequence[float] | None = None) -> np.ndarray:
+        return np.arange(*(round(share * len(clip)) for share in span or self.span))
 
     def pose(self, keypoints: np.ndarray) -> np.ndarray:
         return coordinates(convert(keypoints, BODY, self.joints))

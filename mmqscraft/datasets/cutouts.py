@@ -51,14 +51,14 @@ class Cutouts(FramePairs):
     ) -> None:
         super().__init__(root, split, size, BODY, span, max_gap)
         self.targets, self.cropped, self.recolour = targets, cropped, recolour
-        self.photo_span = photo_span or span
+        self.photo_span = photo_span
 
     def __getitem__(self, index: int) -> Sample:
         random = np.random.default_rng(index)
         clip, frames = self._draw_clip(random)
         if not clip.has('masks'):
             raise UserError(f'{clip.path}: has no masks; run `mmqscraft prepare` again with --masks')
-        photos = np.arange(*(round(share * len(clip)) for share in self.photo_span))
+        photos = self.frames_of(clip, self.photo_span)
         photo = random.choice(photos[is_person(clip.keypoints[photos])])
         near = frames[(frames != photo) & (abs(frames - photo) <= (self.max_gap or len(clip)))]
         chosen = [photo, *random.choice(near if len(near) else frames, self.targets, replace=len(near) < self.targets)]

@@ -42,6 +42,4 @@ class SavedResults(BaseModel):
             wanted = [0]
         elif video.length != clip['length']:
             raise UserError(f'{video.name}: has {video.length} frames, but the test clip has {clip["length"]}')
-        return np.stack(
-            [resize(image, (side, side)) for index, (_, image) in enumerate(video.frames()) if index in wanted]
-        )
+        return np.stack([resize(image, (side, side)) for _, image in video.frames(only=set(wanted))])

@@ -52,7 +52,7 @@ class LayerLoss(nn.Module):
     ) -> dict[str, Tensor]:
         """For F target `cutouts`, of which `inside` was in the picture. `limbs` are the photos' and the targets'."""
         real, mask = cutouts[:, :3], cutouts[:, 3:4]
-        rig = Rig(*(part.flatten(0, 1) for part in rig))
+        rig = rig.flattened()
         steps = cell_steps(network.size, mask.device)
         x, y = ((steps - rig.start[:, HEAD, :, None]) / (0.08 * rig.stature)).square().neg().exp().unbind(1)
         interest = 1 + self.face * ((x[:, None] * y[..., None])[:, None] + rig.spots(network.size)[:, 2:])

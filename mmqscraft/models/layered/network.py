@@ -90,7 +90,7 @@ class LayeredQSCraft(nn.Module):
         """(B, P, C, size, size) cutouts of P photos of each person, and their (B, P) poses."""
         photos, cutouts = cutouts.shape[1], cutouts.flatten(0, 1)
         colours, mask, carried = cutouts[:, :3], cutouts[:, 3:4], cutouts[:, 4:]
-        flat = Rig(*(part.flatten(0, 1) for part in rig))
+        flat = rig.flattened()
         (distance, along, side), spots = flat.fields(self.size), flat.spots(self.size)
         inputs = torch.cat([colours * mask, mask, _nearness(distance), spots], 1)
         levels, context = self.encoder.encode(inputs.contiguous(memory_format=torch.channels_last), flat.summary())
@@ -113,7 +113,7 @@ class LayeredQSCraft(nn.Module):
     def forward(self, source: Source, rig: Rig) -> Layout:
         """The layouts of (B, T) poses."""
         maps = Maps.between(rig, source.rig, MIRROR_COST / 2 if self.training else MIRROR_COST)
-        flat = Rig(*(part.flatten(0, 1) for part in rig))
+        flat = rig.flattened()
         distance, along, side = flat.fields(self.size)
         colours, owned, shares = self._puppet(source, maps, distance)
         on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, side.clamp(-0.1, 0.1) * 10)]

@@ -61,9 +61,9 @@ def _complete(image: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
         candidates = _patches(level, sources, patch)
         places = torch.tensor(TRAVEL[::-1]).sqrt() * patch / max(shape) * 2
         keys = torch.cat([candidates, sources * places], 1)
+        norms = keys.square().sum(1)
         for _ in range(rounds):
             queries = torch.cat([_patches(guess, targets, patch), targets * places], 1)
-            norms = keys.square().sum(1)
             best = torch.cat([torch.addmm(norms, part, keys.T, alpha=-2).min(1).indices for part in queries.split(256)])
             found = torch.cat([targets, sources[best]], 1)
             guess = _blend(candidates[best], targets, patch, shape).lerp(level, seen)

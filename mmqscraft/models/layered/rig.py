@@ -59,6 +59,10 @@ class Rig(NamedTuple):
         facing[..., FEET, 1] = (axis[..., FEET, 0] / 0.08).tanh()
         return cls(joints, stature, start, end - start, axis, width, facing)
 
+    def flattened(self) -> 'Rig':
+        """With the first two dimensions as one."""
+        return Rig(*(part.flatten(0, 1) for part in self))
+
     def mirrored(self) -> 'Rig':
         joints = self.joints[..., MIRRORED_JOINTS, :] * self.joints.new_tensor([-1, 1, 1])
         return Rig.of(joints, self.stature[..., 0, 0])
