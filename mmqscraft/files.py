@@ -84,3 +84,16 @@ def replacing(out: PathLike) -> Iterator[Path]:
 def write_bytes(out: PathLike, data: bytes) -> None:
     with replacing(out) as draft:
         draft.write_bytes(data)
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    """A UTF-8 file of at most `limit` bytes."""
+    path = existing(path)
+    try:
+        if path.stat().st_size > limit:
+            raise UserError(f'{path}: larger than the limit of {limit // 10**6} MB')
+        return path.read_text('utf-8-sig')
+    except UnicodeError as error:
+        raise UserError(f'{path}: not UTF-8 text; save it as UTF-8') from error
+    except OSError as error:
+        raise UserError(f'{path}: cannot be read: {reason(error)}') from error

@@ -12,12 +12,15 @@ from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODE
 
 from mmqscraft.datasets.clips import FramePairs, PosePairs, ReconstructionClips
 from mmqscraft.datasets.cutouts import Cutouts
+from mmqscraft.datasets.motions.clips import HeldOutMotions, MotionSamples, StillPoses
 from mmqscraft.datasets.sampler import SeedSampler
 from mmqscraft.engine.fitting import BudgetHook, StartFromHook
 from mmqscraft.engine.hooks import FiniteLossHook, ProgressHook, SafeCheckpointHook
 from mmqscraft.engine.loop import ResumableLoop
 from mmqscraft.engine.muon import Muon
+from mmqscraft.engine.standardising import StandardiseHook
 from mmqscraft.evaluation.metric import ClipMetric
+from mmqscraft.evaluation.motion_metric import MotionMetric
 from mmqscraft.evaluation.saved import SavedResults
 from mmqscraft.models.layered.losses import LayerLoss
 from mmqscraft.models.layered.network import LayeredQSCraft
@@ -31,6 +34,12 @@ from mmqscraft.models.qscraft.roi import RoILoss
 from mmqscraft.models.qscraft.scrabble import Scrabble
 from mmqscraft.models.qscraft.stages import CraftStage, ScrabbleStage, SkeletonStage
 from mmqscraft.models.qscraft.transformer import BagTransformer
+from mmqscraft.models.stickmotion.denoiser import Denoiser
+from mmqscraft.models.stickmotion.encoders import PoseDecoder, StickmanEncoder, TextEncoder
+from mmqscraft.models.stickmotion.evaluator import MotionEvaluator
+from mmqscraft.models.stickmotion.losses import MotionLoss
+from mmqscraft.models.stickmotion.network import StickMotion
+from mmqscraft.models.stickmotion.stages import DiffusionStage, EvaluatorStage, StickmanStage
 from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
 from mmqscraft.poses.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
 from mmqscraft.poses.detectors.topdown import MMPoseDetector
@@ -41,13 +50,15 @@ PARTS = (
     (MODELS, [PoseCoordinates, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
     (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
     (MODELS, [LayeredQSCraft, LayerLoss, LayeredStage]),
+    (MODELS, [StickmanEncoder, PoseDecoder, TextEncoder, Denoiser, StickMotion, MotionLoss, MotionEvaluator]),
+    (MODELS, [StickmanStage, EvaluatorStage, DiffusionStage]),
     (MODELS, [MediaPipeDetector, MMPoseDetector, MMDetBoxes, DetrBoxes, WholeFrame]),
-    (DATASETS, [FramePairs, Cutouts, ReconstructionClips, PosePairs]),
+    (DATASETS, [FramePairs, Cutouts, ReconstructionClips, PosePairs, StillPoses, MotionSamples, HeldOutMotions]),
     (DATA_SAMPLERS, [SeedSampler]),
     (OPTIMIZERS, [Muon]),
     (LOOPS, [ResumableLoop]),
-    (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook, StartFromHook, BudgetHook]),
-    (METRICS, [ClipMetric]),
+    (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook, StartFromHook, BudgetHook, StandardiseHook]),
+    (METRICS, [ClipMetric, MotionMetric]),
 )
 for registry, parts in PARTS:
     for part in parts:

@@ -4,6 +4,7 @@ import copy
 import json
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import torch
@@ -60,7 +61,7 @@ class BudgetHook(Hook):
         dataset = Cutouts(**held_out)
         starts = range(0, samples, VALIDATION_BATCH)
         self.batches = [default_collate([dataset[start + i] for i in range(VALIDATION_BATCH)]) for start in starts]
-        self.model = load_model(STARTER)._replace(detector=dataset.metainfo['detector'])
+        self.model = replace(load_model(STARTER), detector=dataset.metainfo['detector'])
         self.scores: list[tuple[int, float]] = []
 
     def before_train(self, runner: Runner) -> None:
@@ -99,5 +100,5 @@ class BudgetHook(Hook):
         losses = (stage(**stage.data_preprocessor(batch), mode='loss') for batch in self.batches)
         score = sum(float(terms[name]) for terms in losses for name in PICTURE_TERMS) / len(self.batches)
         if self.scores and score < min(earlier for _, earlier in self.scores):
-            save_model(self.model._replace(network=stage.network), self.out)
+            save_model(replace(self.model, network=stage.network), self.out)
         self.scores.append((step, score))

@@ -3,8 +3,9 @@
 import json
 import zlib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -15,35 +16,56 @@ from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.models.assembly import build_network
 from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.qscraft.network import QSCraft
+from mmqscraft.models.stickmotion.network import StickMotion
 from mmqscraft.weights import load_strictly, read_checkpoint, under
 
 FORMAT, VERSION = 'mmqscraft-model', '1'
 STARTER = Path(__file__).parents[1] / 'starter.safetensors'
+MOTION_STARTER = STARTER.with_name('motion_starter.safetensors')
 HOW_TO_GET_ONE = 'make one with `mmqscraft fit`, or with `mmqscraft train` and then `mmqscraft export`'
+Network = TypeVar('Network', bound=QSCraft | LayeredQSCraft | StickMotion, covariant=True)
 
 
-class Model(NamedTuple):
-    network: QSCraft | LayeredQSCraft
+@dataclass(frozen=True)
+class Model(Generic[Network]):
+    network: Network
     description: str  # The network's config, as JSON.
     detector: str  # What found the poses that it was trained on.
 
 
-def load_model(path: PathLike) -> Model:
+def load_model(path: PathLike) -> Model[QSCraft | LayeredQSCraft]:
+    """One that animates photos."""
+    model = _load(path)
+    if isinstance(model.network, StickMotion):
+        raise UserError(f'{path}: this model makes motions, not pictures; give it to `mmqscraft motion`')
+    return Model(model.network, model.description, model.detector)
+
+
+def load_motion_model(path: PathLike) -> Model[StickMotion]:
+    model = _load(path)
+    if not isinstance(model.network, StickMotion):
+        raise UserError(f'{path}: this model makes pictures, not motions; give it to `mmqscraft animate`')
+    return Model(model.network, model.description, model.detector)
+
+
+def _load(path: PathLike) -> Model[QSCraft | LayeredQSCraft | StickMotion]:
     """From a model file, from a checkpoint of the last stage, or from a finished run's work folder."""
     path = Path(path)
     if not path.exists():
         raise UserError(f'{path}: no such model; {HOW_TO_GET_ONE}')
     if path.is_dir():
-        finals = [final for final in (path / 'scrabble' / 'final.pth', path / 'final.pth') if final.is_file()]
+        finals = [
+            final for final in (path / stage / 'final.pth' for stage in ('scrabble', 'motion', '')) if final.is_file()
+        ]
         if not finals:
-            raise UserError(f'{path}: holds no finished run; name a model file or a checkpoint of the scrabble stage')
+            raise UserError(f'{path}: holds no finished run; name a model file or a checkpoint of the last stage')
         path = finals[0]
     weights, description, detector = (
         _read_checkpoint(path) if path.suffix == '.pth' else _read_model_file(existing(path))
     )
     try:
         network = build_network(json.loads(description))
-        if not isinstance(network, QSCraft | LayeredQSCraft):
+        if not isinstance(network, QSCraft | LayeredQSCraft | StickMotion):
             raise ValueError('it is only a part of a model')
     except Exception as error:  # Wrong arguments raise all kinds.
         raise UserError(f'{path}: cannot build the model that it describes: {reason(error)}') from error
@@ -51,7 +73,7 @@ def load_model(path: PathLike) -> Model:
     return Model(network.eval().requires_grad_(False), description, detector)
 
 
-def save_model(model: Model, out: PathLike) -> None:
+def save_model(model: Model[Network], out: PathLike) -> None:
     weights = {name: weight.cpu().contiguous() for name, weight in model.network.state_dict().items()}
     metadata = {'format': FORMAT, 'version': VERSION, 'network': model.description, 'detector': model.detector}
     write_bytes(out, save(weights, metadata | {'crc32': _checksum(weights)}))
@@ -66,7 +88,7 @@ def check_model_output(out: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
 def export(checkpoint: PathLike, out: PathLike) -> Path:
     """Writes the model file for a checkpoint or a work folder."""
     target = check_model_output(out, [checkpoint] if Path(checkpoint).is_file() else [])
-    save_model(load_model(checkpoint), target)
+    save_model(_load(checkpoint), target)
     return target
 
 
@@ -99,7 +121,9 @@ def _read_checkpoint(path: Path) -> tuple[dict[str, Tensor], str, str]:
     checkpoint = read_checkpoint(path)
     meta = checkpoint.get('meta', {})
     if 'network' not in meta:
-        raise UserError(f'{path}: not a checkpoint of the scrabble stage, which alone holds a whole model')
+        raise UserError(
+            f'{path}: not a checkpoint of the scrabble stage or the motion stage, which alone holds a whole model'
+        )
     return (
         under('network.', checkpoint['state_dict']),
         meta['network'],

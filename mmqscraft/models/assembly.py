@@ -9,6 +9,9 @@ from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
 from mmqscraft.models.qscraft.network import QSCraft
 from mmqscraft.models.qscraft.quantize import Quantizer
 from mmqscraft.models.qscraft.transformer import BagTransformer
+from mmqscraft.models.stickmotion.denoiser import Denoiser
+from mmqscraft.models.stickmotion.encoders import StickmanEncoder, TextEncoder
+from mmqscraft.models.stickmotion.network import StickMotion
 
 # The only types that a model file may name.
 NETWORKS = {
@@ -16,6 +19,7 @@ NETWORKS = {
     for network in (
         *(QSCraft, VQAutoencoder, VQEncoder, Quantizer, VQDecoder, BagTransformer),
         *(PoseCoordinates, PoseImage, PoseFlow, PoseVQ, LayeredQSCraft),
+        *(StickMotion, StickmanEncoder, TextEncoder, Denoiser),
     )
 }
 

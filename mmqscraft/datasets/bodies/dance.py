@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 SECONDS_PER_POSTURE = 1.2
+SOLE = 0.04  # The ankle's height.
 SIDES = (('left', 1), ('right', -1))
 
 
@@ -108,15 +109,17 @@ def rest_posture(arms: float = 0.8) -> np.ndarray:
     return posture
 
 
-def skeleton(build: Build, posture: np.ndarray) -> Skeleton:
+def skeleton(build: Build, posture: np.ndarray, height: float | None = None) -> Skeleton:
+    """`height` is the pelvis's. By default it follows from the feet's spread and the crouch."""
     yaw, bow, lean, twist, look, nod, tilt, crouch = posture[0]
     ground = turn('y', yaw)
     frames = {'pelvis': ground @ turn('x', -0.5 * bow)}
     chest = frames['chest'] = ground @ turn('x', -bow) @ turn('z', lean) @ turn('y', twist)
     head = frames['head'] = chest @ turn('y', look) @ turn('x', 0.5 * bow - nod) @ turn('z', tilt)
-    leg_length, sole = 0.995 * (build.thigh + build.shin), 0.04
+    leg_length = 0.995 * (build.thigh + build.shin)
     spread = min(np.hypot(posture[1:3, 0], posture[1:3, 1]).max(), 0.7 * leg_length)
-    points = {'pelvis': np.array([0, crouch - sole - np.sqrt(leg_length**2 - spread**2), 0])}
+    level = crouch - SOLE - np.sqrt(leg_length**2 - spread**2) if height is None else -height
+    points = {'pelvis': np.array([0, level, 0])}
     points['neck'] = points['pelvis'] + chest @ (0, -build.spine, 0)
     points['head'] = points['neck'] + chest @ (0, -0.55 * build.neck, 0) + head @ (0, -0.45 * build.neck, 0.012)
     points['nose'] = points['head'] + head @ (0, 0.014, 0.062)
@@ -134,7 +137,7 @@ def skeleton(build: Build, posture: np.ndarray) -> Skeleton:
         own['finger'] = own['wrist'] + hand[:, 1] * 0.095
         own['hip'] = points['pelvis'] + ground @ (sign * build.hip, 0, 0)
         foot = frames[f'{side}_foot'] = ground @ turn('y', sign * leg[3]) @ turn('x', -min(4 * leg[2], 0.6))
-        reach = ground @ (sign * (build.hip + leg[0]), -sole - leg[2], leg[1]) - own['hip']
+        reach = ground @ (sign * (build.hip + leg[0]), -SOLE - leg[2], leg[1]) - own['hip']
         span, along = min(float(np.linalg.norm(reach)), leg_length), unit(reach)
         hinge = unit(np.cross(along, foot[:, 2] - np.array([0, 2 * leg[2], 0])))
         frames[f'{side}_leg'] = np.stack([hinge, along, np.cross(hinge, along)], axis=1)

@@ -1,0 +1,1 @@
+"""Captioned 3D motions, for StickMotion."""

@@ -1,0 +1,78 @@
+"""The metric of StickMotion's validation and tests."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
+
+from mmqscraft.evaluation import motion_formulas as formulas
+from mmqscraft.evaluation.formulas import frechet_distance
+from mmqscraft.evaluation.metric import table
+from mmqscraft.models.stickmotion.losses import windows
+from mmqscraft.poses.mocap.features import local_poses, to_features, to_joints
+from mmqscraft.poses.mocap.rigid import finished
+
+NOT_COMPARABLE = (
+    'FID, R-precision, MM-Dist and diversity are from an evaluator trained on this data: '
+    'they are not comparable with published figures'
+)
+
+
+class MotionMetric(BaseMetric):
+    """Its rows are `result`, the denoiser's own output; `finished`, that as a user gets it; and the `real` motions."""
+
+    default_prefix = ''
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
+        for sample in data_samples:
+            armature, real, generated, given = (sample[key] for key in ('armature', 'real', 'generated', 'given'))
+            joints = {
+                'result': to_joints(generated, armature) * armature.metres,
+                'finished': finished(generated, armature).joints,
+                'real': to_joints(real, armature) * armature.metres,
+            }
+            rows: dict[str, dict[str, Any]] = {
+                row: {'bones': formulas.bone_variation(own, armature), 'sliding': formulas.foot_sliding(own, armature)}
+                for row, own in joints.items()
+            }
+            drawn, chosen = local_poses(real[sample['frames'][given]], armature), sample['chosen'][given]
+            redone = to_features(joints['finished'] / armature.metres, armature)
+            for row, features in (('result', generated), ('finished', redone)):
+                rows[row]['distances'] = formulas.stickman_distances(local_poses(features, armature), drawn, chosen)
+            first, last = windows(torch.tensor([len(real)]))[0].numpy()[given].T
+            vectors = {key: value for key, value in sample.items() if key.endswith('_vector')}
+            self.results.append({'rows': rows, 'outside': (chosen < first) | (chosen > last), **vectors})
+
+    def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
+        outside = np.concatenate([result['outside'] for result in results])
+        rows: dict[str, dict[str, float]] = {row: {} for row in results[0]['rows']}
+        for row, scores in rows.items():
+            own = [result['rows'][row] for result in results]
+            if row != 'real' and len(outside):
+                scores['StiSim'] = formulas.stickman_similarity(np.vstack([one['distances'] for one in own]))
+                scores['ORE'] = float(outside.mean())
+            scores |= {name: float(np.mean([one[name] for one in own])) for name in ('bones', 'sliding')}
+        method = f'{len(results)} motions'
+        if 'text_vector' in results[0] and len(results) > 1:
+            texts, real, generated = (
+                np.array([result[f'{name}_vector'] for result in results]) for name in ('text', 'real', 'generated')
+            )
+            rows['result'] |= {'FID': frechet_distance(real, generated)} | _matching(texts, generated)
+            rows['real'] |= _matching(texts, real)
+            method += f'; {NOT_COMPARABLE}'
+        print_log(f'\n{table(rows)}{method}', 'current')
+        return {f'{row}/{name}': value for row, scores in rows.items() for name, value in scores.items()} | {
+            'method': method
+        }
+
+
+def _matching(texts: np.ndarray, motions: np.ndarray) -> dict[str, float]:
+    random = np.random.default_rng(0)
+    tops = formulas.r_precision(texts, motions, random) if len(texts) >= formulas.CANDIDATES else []
+    return {f'R@{rank}': float(share) for rank, share in enumerate(tops, 1)} | {
+        'MM-Dist': float(np.linalg.norm(texts - motions, axis=-1).mean()),
+        'diversity': formulas.diversity(motions, random),
+    }

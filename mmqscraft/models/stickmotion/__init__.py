@@ -1,0 +1,1 @@
+"""StickMotion: 3D motion from a sentence and up to three stickmen."""
