@@ -1,5 +1,7 @@
 """Choosing where, and at what precision, the networks run."""
 
+import ctypes
+import platform
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -24,17 +26,28 @@ def pick_device(name: str | torch.device | None = None) -> torch.device:
         raise UserError(f'device {name}: {reason(error)}') from error
 
 
-def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
-    """'auto' is bfloat16 on hardware that has it. 'fp32' leaves an outer autocast, such as `--amp`'s, alone."""
+def keep_freed_memory() -> None:
+    """Has glibc reuse the blocks of tensors up to 32 MB. It would hand each back, and page it in again for the next."""
+    if platform.libc_ver()[0] == 'glibc':
+        trim_threshold, mmap_threshold = -1, -3
+        for option, megabytes in ((trim_threshold, 128), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+def uses_bf16(device: torch.device, precision: str) -> bool:
+    """'auto' is bfloat16 on hardware that has it."""
     if precision not in PRECISIONS:
         raise UserError(f'precision {precision!r}: choose from {", ".join(PRECISIONS)}')
     if device.type == 'cuda':
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
         native = device.type == 'cpu' and _CPU_HAS_BF16
-    if precision == 'bf16' or (precision == 'auto' and native):
-        return torch.autocast(device.type, torch.bfloat16)
-    return nullcontext()
+    return precision == 'bf16' or (precision == 'auto' and native)
+
+
+def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:
+    """'fp32' leaves an outer autocast, such as `--amp`'s, alone."""
+    return torch.autocast(device.type, torch.bfloat16) if uses_bf16(device, precision) else nullcontext()
 
 
 def full_precision(device: torch.device) -> AbstractContextManager[Any]:

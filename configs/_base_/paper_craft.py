@@ -12,6 +12,7 @@ with read_base():
 model = dict(
     type=CraftStage,
     size=256,
+    precision='auto',
     autoencoder=autoencoder,
     scrabble=dict(type=Scrabble),
     taming='checkpoints/vqgan_imagenet_f16_1024.ckpt',

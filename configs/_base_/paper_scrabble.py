@@ -17,6 +17,7 @@ model = dict(
     ),
     scrabble=dict(type=Scrabble),
     loss=dict(type=RoILoss, weight=5.0, radius=0.06),
+    precision='auto',
 )
 
 optim_wrapper = dict(type='OptimWrapper', optimizer=dict(type=Adam, lr=5e-5, betas=(0.9, 0.95)))

@@ -12,7 +12,7 @@ import torch
 
 from mmqscraft.apis.pose import Driver, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
-from mmqscraft.devices import autocast, pick_device
+from mmqscraft.devices import keep_freed_memory, pick_device
 from mmqscraft.engine.model_file import STARTER, load_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, existing, replacing
@@ -20,7 +20,8 @@ from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, capped_size, read_pho
 from mmqscraft.media.video import DEFAULT_FPS, MAX_SIDE, VideoFile, is_video_path
 from mmqscraft.media.writers import PICTURE_SUFFIXES, Output, Timeline
 from mmqscraft.models.layered.painter import Painter
-from mmqscraft.models.qscraft.network import FRAMES_PER_BATCH, QSCraft, to_pixels, to_signed
+from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
+from mmqscraft.models.qscraft.tuning import tuned
 from mmqscraft.poses import retarget as retargeting
 from mmqscraft.poses.detectors import PRESETS, DetectorChoice, build_detector
 from mmqscraft.poses.detectors.base import PoseDetector
@@ -45,7 +46,7 @@ class Animator:
     Args:
         model: A model file, a checkpoint of the last stage, or a finished run's folder; by default, the starter.
         detector: By default, the one that the model was trained with.
-        precision: 'auto' is bfloat16 on hardware that has it.
+        precision: 'auto' is bfloat16 on hardware that has it, and on such a CPU, int8 in the paper's wide layers.
         top_k: Sample each token from this many of the likeliest, with `seed`; 1 is greedy. Only the paper's
             model samples.
     """
@@ -62,9 +63,10 @@ class Animator:
     ) -> None:
         self.device, self.path = pick_device(device), STARTER if model is None else model
         self.model = load_model(self.path)
+        keep_freed_memory()
         self.network = self.model.network.to(self.device)
         if isinstance(self.network, QSCraft):
-            self.network.autoencoder.to(memory_format=torch.channels_last)
+            self.network = tuned(self.network, precision)
         self.choice, self.precision, self.top_k, self.seed, self.progress = detector, precision, top_k, seed, progress
 
     @cached_property
@@ -172,14 +174,9 @@ class Animator:
             return torch.from_numpy(coordinates(unit)).to(self.device)
 
         source = to_signed(torch.tensor(scene.square.cut(scene.photo, network.size), device=self.device))
-        with torch.no_grad():  # In full precision: it is done once, and a rounding error would change the bag.
-            bag = network.quantize(source)
-        for start in range(0, len(scene.poses), FRAMES_PER_BATCH):
-            poses = condition(scene.poses[start : start + FRAMES_PER_BATCH])
-            with torch.no_grad(), autocast(self.device, self.precision):
-                patchworks = network.scrabble(bag, condition(scene.photo_pose), poses, self.top_k, self.seed)
-                patches = to_pixels(network.craft(patchworks))
-            yield from patches.cpu().numpy()
+        poses = condition(scene.photo_pose), condition(scene.poses)
+        for patch in network.frames(network.quantize(source), *poses, self.top_k, self.seed):
+            yield to_pixels(patch).cpu().numpy()
 
     def _photo_pose(self, image: np.ndarray, name: str, known: PathLike | None) -> np.ndarray:
         if known is not None:
@@ -222,6 +219,6 @@ def _refuse_swapped(photo: Picture, driver: Driver) -> None:
     drives_with_picture = isinstance(driver, str | os.PathLike) and Path(driver).suffix.lower() in PHOTO_SUFFIXES
     is_gif = Path(photo).suffix.lower() == '.gif'
     moves = VideoFile(existing(photo)).length > 1 and drives_with_picture if is_gif else is_video_path(photo)
-    if moves or existing(photo).is_dir() or is_keypoints_path(photo):
+    if moves or existing(photo).is_dir() or is_keypoints_path(photo) or Path(photo).suffix.lower() == '.bvh':
         advice = 'the arguments look swapped' if drives_with_picture else 'give a picture'
         raise UserError(f'{photo}: this is a driver, not a photo; {advice}: the photo comes first, then the driver')

@@ -16,6 +16,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmqscraft.compat import cpu_process_group, safe_checkpoints
+from mmqscraft.devices import keep_freed_memory
 from mmqscraft.engine.hooks import FINAL, bare_model, last_checkpoint
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.errors import UserError, reason
@@ -58,6 +59,7 @@ def train(
         if amp and get_device() == 'cpu':  # mmengine's AmpOptimWrapper needs an accelerator.
             config.model.precision = 'auto'
         elif amp:
+            config.model.precision = 'fp32'  # It leaves the wrapper's float16 alone.
             config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
         if auto_scale_lr:
             config.merge_from_dict({'auto_scale_lr.enable': True})
@@ -106,6 +108,7 @@ def join_processes(config: Config, launcher: str) -> None:
 
 @contextmanager
 def _running(config: Config) -> Iterator[Runner]:
+    keep_freed_memory()
     # Loggers and visualisers are kept by name, for the life of the process.
     config.experiment_name = f'{config.get("experiment_name") or Path(config.work_dir).name}_{next(_runs)}'
     try:

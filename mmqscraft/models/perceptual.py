@@ -33,5 +33,16 @@ class LPIPS(nn.Module):
 
     def forward(self, a: Tensor, b: Tensor) -> Tensor:
         """(B,) distances between (B, 3, H, W) pictures in [-1, 1]."""
-        a, b = (images.contiguous(memory_format=torch.channels_last) for images in (a, b))
-        return self.net.eval()(a, b).float().flatten()
+        return self.distance(self.features(a), self.features(b))
+
+    def features(self, images: Tensor) -> list[Tensor]:
+        """Five of VGG's layers, of length 1 at each pixel."""
+        layers = self.net.eval().net(self.net.scaling_layer(images.contiguous(memory_format=torch.channels_last)))
+        return [layer * (layer.square().sum(1, keepdim=True) + 1e-20).rsqrt() for layer in layers]
+
+    def distance(self, a: list[Tensor], b: list[Tensor]) -> Tensor:
+        # Pixels are averaged before the channels are weighted, which is the same sum for less work.
+        gaps = ((x - y).square().mean((2, 3), keepdim=True) for x, y in zip(a, b, strict=True))
+        return (
+            torch.cat([weigh(gap).float() for weigh, gap in zip(self.net.lins, gaps, strict=True)], 1).flatten(1).sum(1)
+        )

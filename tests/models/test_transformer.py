@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mmqscraft.models.qscraft.cache import Cache, CpuCache
 from mmqscraft.models.qscraft.condition import Condition
 from mmqscraft.models.qscraft.sampling import gumbel_noise, sample
 from mmqscraft.models.qscraft.transformer import BagTransformer
@@ -85,6 +86,31 @@ def test_cached_decoding_gives_the_uncached_tokens_all_from_the_bag(seed, top_k,
     tokens = sample(transformer, source[0], condition, top_k, seed)
     assert torch.equal(tokens, sample_without_cache(transformer, source, condition, top_k, seed))
     assert torch.isin(tokens, source).all()
+
+
+@pytest.mark.parametrize('kind', [Cache, CpuCache])
+@given(seeds, st.integers(1, 140), st.integers(1, 4))
+def test_both_caches_attend_as_the_formula_does(kind, seed, prefix, steps):
+    torch.manual_seed(seed)
+    (k, v), q = torch.randn(2, 3, 2, prefix + steps, 8), torch.randn(3, 2, 1, 8)
+    cache = kind((3, 2, 150, 8), q)
+    cache.keys.fill_(math.nan), cache.values.fill_(math.nan)  # As fresh memory may be.
+    for rows in (slice(0, 2), slice(2, 4)):
+        cache.write(rows, 0, k[rows, :, :prefix], v[rows, :, :prefix])
+    for place in range(prefix, prefix + steps):
+        cache.write(slice(None), place, k[:, :, place, None], v[:, :, place, None])
+        expected = (q @ k[:, :, : place + 1].mT / math.sqrt(8)).softmax(-1) @ v[:, :, : place + 1]
+        torch.testing.assert_close(cache.attend(q, place + 1), expected)
+
+
+def test_a_long_sequence_in_a_large_batch_gives_the_plain_tokens():
+    transformer = BagTransformer(64, 9, JOINTS, 32, layers=3, heads=2).eval().requires_grad_(False)
+    for weight in transformer.parameters():
+        weight.normal_(std=0.3)
+    source, condition = torch.randint(64, (81,)), Condition(torch.randn(9, JOINTS, 32), torch.rand(9, JOINTS, 2))
+    tokens = sample(transformer, source, condition)
+    assert len(tokens.unique(dim=0)) > 1
+    assert torch.equal(transformer(source.expand(9, -1), condition, tokens).argmax(-1), tokens)
 
 
 def test_without_the_bag_other_codes_are_sampled():

@@ -26,8 +26,8 @@ class Residual(nn.Module):
         self.nin_shortcut = nn.Conv2d(before, after, 1) if before != after else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = self.conv1(F.silu(self.norm1(x)))
-        return self.nin_shortcut(x) + self.conv2(F.silu(self.norm2(hidden)))
+        hidden = self.conv1(F.silu(self.norm1(x), inplace=not x.requires_grad))
+        return self.conv2(F.silu(self.norm2(hidden), inplace=not x.requires_grad)).add_(self.nin_shortcut(x))
 
 
 class PixelAttention(nn.Module):
@@ -53,12 +53,20 @@ class Downsample(nn.Module):
 
 
 class Upsample(nn.Module):
+    """Nearest-neighbour doubling, then a 3x3 convolution: together, a transposed one with 4/9 of the products."""
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.conv = _conv(channels, channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.conv(F.interpolate(x, scale_factor=2.0))
+        return F.conv_transpose2d(x, self.kernel(), self.conv.bias, stride=2, padding=1)
+
+    def kernel(self) -> Tensor:
+        """(in, out, 4, 4): each tap is the sum of those that would read the same pixel before doubling."""
+        taps = F.pad(self.conv.weight.flip(2, 3).transpose(0, 1), (1, 1, 1, 1))
+        rows = taps[:, :, 1:] + taps[:, :, :-1]
+        return (rows[..., 1:] + rows[..., :-1]).contiguous(memory_format=torch.channels_last)
 
 
 class Level(nn.Module):
@@ -145,10 +153,15 @@ class VQDecoder(nn.Module):
         self.norm_out, self.conv_out = _norm(widths[0]), _conv(widths[0], 3 * patch**2)
 
     def forward(self, latents: Tensor) -> Tensor:
-        x = self.mid(self.conv_in(latents))
+        x = self.mid(self.conv_in(latents.to(self.conv_in.weight.dtype)))
         for level in reversed(self.up):
             x = level(x)
         return F.pixel_shuffle(self.conv_out(F.silu(self.norm_out(x))), self.patch)
+
+
+def pictures_per_pass(size: int, device: torch.device) -> int:
+    """On a CPU, the activations of more would leave its cache, and be paged in afresh by each layer."""
+    return max((1 if device.type == 'cpu' else 16) * 256**2 // size**2, 1)
 
 
 class VQAutoencoder(nn.Module):

@@ -1,15 +1,15 @@
 """The whole of QS-Craft (Eq. 1), as a model file holds it."""
 
+import math
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 
 from mmqscraft.models.qscraft.condition import Conditioner
-from mmqscraft.models.qscraft.craft import VQAutoencoder
-from mmqscraft.models.qscraft.sampling import sample
+from mmqscraft.models.qscraft.craft import VQAutoencoder, pictures_per_pass
+from mmqscraft.models.qscraft.sampling import frames_per_batch, sample
 from mmqscraft.models.qscraft.transformer import BagTransformer
-
-FRAMES_PER_BATCH = 32
-PIXELS_PER_DECODE = 4 * 256**2  # The decoder's activations, not the cache, set the peak memory.
 
 
 def to_signed(pixels: Tensor) -> Tensor:
@@ -40,13 +40,17 @@ class QSCraft(nn.Module):
 
     def scrabble(self, bag: Tensor, source_pose: Tensor, poses: Tensor, top_k: int = 1, seed: int = 0) -> Tensor:
         """The (B, l) patchworks for (B, joints, 2) poses."""
-        conditions = (self.conditioner(part, source_pose.expand_as(part)) for part in poses.split(FRAMES_PER_BATCH))
-        return torch.cat([sample(self.transformer, bag, condition, top_k, seed) for condition in conditions])
+        return sample(self.transformer, bag, self.conditioner(poses, source_pose.expand_as(poses)), top_k, seed)
 
-    def craft(self, patchworks: Tensor) -> Tensor:
-        """(B, l) tokens to (B, 3, size, size) pictures."""
-        parts = patchworks.split(max(1, PIXELS_PER_DECODE // self.size**2))
-        return torch.cat([self.autoencoder.decode(part) for part in parts])
+    @torch.no_grad()
+    def frames(
+        self, bag: Tensor, source_pose: Tensor, poses: Tensor, top_k: int = 1, seed: int = 0
+    ) -> Iterator[Tensor]:
+        """Scrabbles and crafts a (3, size, size) picture for each of the (T, joints, 2) poses, a batch at a time."""
+        for part in poses.tensor_split(math.ceil(len(poses) / frames_per_batch(self.transformer))):
+            patchworks = self.scrabble(bag, source_pose, part, top_k, seed)
+            for tokens in patchworks.split(pictures_per_pass(self.size, bag.device)):
+                yield from self.autoencoder.decode(tokens)
 
     def forward(self, source: Tensor, source_pose: Tensor, poses: Tensor, top_k: int = 1, seed: int = 0) -> Tensor:
-        return self.craft(self.scrabble(self.quantize(source), source_pose, poses, top_k, seed))
+        return torch.stack([*self.frames(self.quantize(source), source_pose, poses, top_k, seed)])

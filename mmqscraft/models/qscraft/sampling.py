@@ -6,32 +6,55 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mmqscraft.models.qscraft.cache import Cache, CpuCache
 from mmqscraft.models.qscraft.condition import Condition
 from mmqscraft.models.qscraft.transformer import BagTransformer
 
+CPU_CACHE_BYTES, MAX_BATCH = 1.4e9, 256
+FRAMES_PER_PREFILL = 4  # On a CPU, more would push the activations out of its cache.
 
-class KVCache:
-    """Every block's keys and values, allocated once for the whole sequence."""
 
-    def __init__(self, transformer: BagTransformer, condition: Condition) -> None:
-        self.transformer, self.turns = transformer, transformer.turns(condition)
-        self.layers: list[Tensor] = []
-        self.filled = 0
+class Speller:
+    """Runs the transformer with a cache, in the precision of its blocks. Nothing here waits for a GPU."""
 
-    def extend(self, x: Tensor) -> Tensor:
-        """Runs (B, T, width) new tokens that see each other and all before them. Returns the last one's output."""
-        start, self.filled = self.filled, self.filled + x.shape[1]
-        turns = None if self.turns is None else self.turns[:, start : self.filled]
-        for index, block in enumerate(self.transformer.blocks):
+    def __init__(self, transformer: BagTransformer, source: Tensor, condition: Condition) -> None:
+        self.blocks, self.turns = transformer.blocks, transformer.turns(condition)
+        self.like, self.filled = self.blocks[0].mlp_norm.weight, transformer.prefix_length
+        batch, on_cpu = len(condition.tokens), self.like.device.type == 'cpu'
+        shape = batch, self.blocks[0].heads, len(transformer.positions), transformer.head_dim
+        self.caches = [(CpuCache if on_cpu else Cache)(shape, self.like) for _ in self.blocks]
+        prefix, count = (
+            transformer.embed_prefix(source.expand(batch, -1), condition),
+            FRAMES_PER_PREFILL if on_cpu else batch,
+        )
+        for start in range(0, batch, count):
+            self._prefill(prefix, slice(start, start + count))
+
+    def _prefill(self, prefix: Tensor, rows: slice) -> None:
+        x, turns = prefix[rows].to(self.like), None if self.turns is None else self.turns[rows, : self.filled]
+        for block, cache in zip(self.blocks, self.caches, strict=True):
             q, k, v = block.project(x, turns)
-            if start == 0:
-                self.layers.append(k.new_empty(2, *k.shape[:2], len(self.transformer.positions), k.shape[3]))
-            keys, values = self.layers[index][..., : self.filled, :]
-            keys[:, :, start:], values[:, :, start:] = k, v
-            if block is self.transformer.blocks[-1]:
-                x, q = x[:, -1:], q[:, :, -1:]
-            x = block(x, F.scaled_dot_product_attention(q, keys, values))
-        return x[:, 0]
+            cache.write(rows, 0, k, v)
+            if block is not self.blocks[-1]:  # Nothing reads the prefix after the last block.
+                x = block(x, F.scaled_dot_product_attention(q, k, v))
+
+    def step(self, token: Tensor) -> Tensor:
+        """The (B, width) output for the next (B, width) input."""
+        x, turns = token[:, None].to(self.like), None if self.turns is None else self.turns[:, self.filled, None]
+        for block, cache in zip(self.blocks, self.caches, strict=True):
+            q, k, v = block.project(x, turns)
+            cache.write(slice(None), self.filled, k, v)
+            x = block(x, cache.attend(q, self.filled + 1))
+        self.filled += 1
+        return x[:, 0].float()
+
+
+def frames_per_batch(transformer: BagTransformer) -> int:
+    """As many as the memory has a cache for: every step reads all the weights, however few frames it serves."""
+    like = transformer.blocks[0].mlp_norm.weight
+    room = torch.cuda.mem_get_info(like.device)[0] / 3 if like.is_cuda else CPU_CACHE_BYTES
+    each = 2 * len(transformer.blocks) * transformer.positions.numel() * like.element_size()
+    return min(max(int(room / each), 1), MAX_BATCH)
 
 
 def gumbel_noise(length: int, num_codes: int, seed: int) -> Tensor:
@@ -49,12 +72,11 @@ def sample(transformer: BagTransformer, source: Tensor, condition: Condition, to
     bag = transformer.allowed(source[None])[0].nonzero()[:, 0]
     head = transformer.head.weight[bag]  # Eq. 7 gives every other row no chance.
     noise = gumbel_noise(transformer.length, transformer.num_codes, seed).to(bag.device)[:, bag] if top_k > 1 else None
-    cache = KVCache(transformer, condition)
-    cache.extend(transformer.embed_prefix(source.expand(batch, -1), condition))
+    speller = Speller(transformer, source, condition)
     tokens = source.new_empty(batch, transformer.length)
     previous = transformer.start.expand(batch, -1)
     for index, position in enumerate(transformer.positions[transformer.prefix_length :]):
-        logits = F.linear(transformer.norm(cache.extend((previous + position)[:, None])), head).float()
+        logits = F.linear(transformer.norm(speller.step(previous + position)), head)
         if noise is not None:
             lowest = logits.topk(min(top_k, len(bag))).values[:, -1:]
             logits = logits.masked_fill(logits < lowest, -math.inf) + noise[index]

@@ -7,11 +7,14 @@ import torch
 from mmengine.logging import MessageHub
 from torch import Tensor
 
+from mmqscraft.devices import full_precision
 from mmqscraft.models.qscraft.condition import PoseVQ
-from mmqscraft.models.qscraft.network import FRAMES_PER_BATCH, QSCraft, to_signed
+from mmqscraft.models.qscraft.craft import pictures_per_pass
+from mmqscraft.models.qscraft.network import QSCraft, to_signed
 from mmqscraft.models.qscraft.quantize import straight_through
 from mmqscraft.models.qscraft.scrabble import bag_mask
 from mmqscraft.models.qscraft.taming import load_taming
+from mmqscraft.models.qscraft.tuning import tuned
 from mmqscraft.models.stage import Batch, Stage, build
 from mmqscraft.poses.drawing import draw_skeleton
 from mmqscraft.weights import load_strictly, stage_weights
@@ -67,8 +70,8 @@ class CraftStage(Stage):
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
         bag = self.autoencoder.encode(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
-        crafted = []
-        for frames, poses in zip(*(clip[key].split(FRAMES_PER_BATCH // 8) for key in ('frames', 'poses')), strict=True):
+        crafted, count = [], pictures_per_pass(self.size, bag.device)
+        for frames, poses in zip(*(clip[key].split(count) for key in ('frames', 'poses')), strict=True):
             latents, tokens, _ = self.autoencoder.encode(self.pictures(frames, poses))
             if self.scrabble is not None:
                 tokens = self.scrabble(latents, bag, self.autoencoder.quantize.codebook)
@@ -131,9 +134,11 @@ class ScrabbleStage(Stage):
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         autoencoder = self.network.autoencoder.eval()
-        latents, tokens, _ = autoencoder.encode(
-            self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
-        )
+        pictures = self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
+        encoded = [
+            autoencoder.encode(part)[:2] for part in pictures.split(pictures_per_pass(self.size, pictures.device))
+        ]
+        latents, tokens = map(torch.cat, zip(*encoded, strict=True))
         source, target = tokens.chunk(2)
         if self.scrabble is not None:
             target = self.scrabble(latents.chunk(2)[1], source, autoencoder.quantize.codebook)
@@ -145,8 +150,10 @@ class ScrabbleStage(Stage):
         }
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
-        bag = self.network.quantize(self.at_own_size(to_signed(clip['source'][None]))[0])
-        return self.network.craft(self.network.scrabble(bag, clip['source_pose'], clip['poses'], self.top_k)), bag
+        network = tuned(self.network, self.precision)
+        with full_precision(clip['source'].device):  # The tuned weights set the precision.
+            bag = network.quantize(self.at_own_size(to_signed(clip['source'][None]))[0])
+            return torch.stack([*network.frames(bag, clip['source_pose'], clip['poses'], self.top_k)]), bag
 
     def _corrupted(self, target: Tensor, source: Tensor) -> Tensor:
         if not self.corruption:

@@ -1,0 +1,94 @@
+import copy
+
+import lpips
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from mmqscraft import devices
+from mmqscraft.datasets.clips import ReconstructionClips
+from mmqscraft.engine.model_file import load_model
+from mmqscraft.models.int8 import Int8Conv, Int8Linear, int8_works
+from mmqscraft.models.perceptual import LPIPS
+from mmqscraft.models.qscraft import sampling
+from mmqscraft.models.qscraft.craft import Upsample
+from mmqscraft.models.qscraft.network import to_signed
+from mmqscraft.models.qscraft.tuning import tuned
+from tests.helpers import same_weights
+
+seeds = st.integers(0, 2**31)
+needs_int8 = pytest.mark.skipif(
+    not (devices.uses_bf16(torch.device('cpu'), 'auto') and int8_works()), reason='needs a CPU with bfloat16 and int8'
+)
+
+
+def relative_error(ours, exact):
+    return float((ours.float() - exact).norm() / exact.norm())
+
+
+@given(seeds)
+def test_upsampling_is_doubling_and_then_convolving(seed):
+    torch.manual_seed(seed)
+    layer, x = Upsample(4), torch.randn(2, 4, 3, 5)
+    ours, plain = layer(x), layer.conv(F.interpolate(x, scale_factor=2.0))
+    torch.testing.assert_close(ours, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(y.square().mean(), layer.conv.weight) for y in (ours, plain)))
+
+
+@needs_int8
+@given(seeds)
+@torch.no_grad()
+def test_an_int8_linear_layer_is_near_for_quiet_and_loud_tokens_alike(seed):
+    torch.manual_seed(seed)
+    layer, x = nn.Linear(64, 48), (torch.randn(3, 2, 64) * torch.tensor([0, 1, 1000])[:, None, None]).bfloat16()
+    for ours, exact in zip(Int8Linear(layer)(x), layer(x.float()), strict=True):
+        assert relative_error(ours, exact) < 0.02
+
+
+@needs_int8
+@pytest.mark.parametrize(('side', 'spike', 'limit'), [(8, 1, 0.03), (48, 1, 0.03), (48, 200, 0.08)])
+@torch.no_grad()
+def test_an_int8_convolution_is_near_even_beside_a_spike_and_ignores_its_batch(side, spike, limit):
+    layer, x = nn.Conv2d(16, 16, 3, padding=1, bias=False), F.silu(torch.randn(2, 16, side, side))
+    x[0, 0, 0, 0] = spike
+    x = x.bfloat16().contiguous(memory_format=torch.channels_last)
+    ours = Int8Conv(layer)(x.clone())
+    assert relative_error(ours[0, :, 2:], layer(x.float())[0, :, 2:]) < limit
+    assert torch.equal(ours[1:], Int8Conv(layer)(x[1:].clone()))
+
+
+@pytest.mark.parametrize('precision', ['bf16', pytest.param('auto', marks=needs_int8)])
+def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(model, clips, precision):
+    network, clip = load_model(model).network, ReconstructionClips(clips, 'test', 32)[0]
+    before, inputs = (
+        copy.deepcopy(network.state_dict()),
+        (to_signed(clip['source']), clip['source_pose'], clip['poses']),
+    )
+    fast = tuned(network, precision, int8_width=0)
+    assert any(isinstance(layer, Int8Conv) for layer in fast.modules()) == (precision == 'auto')
+    ours, exact = (F.l1_loss(one(*inputs).float(), to_signed(clip['frames'])) for one in (fast, network))
+    assert ours == pytest.approx(exact, rel=0.05)
+    assert torch.equal(fast.quantize(inputs[0]), network.quantize(inputs[0]))
+    assert same_weights(before, network.state_dict())
+
+
+def test_without_native_bfloat16_the_default_is_float32(model, monkeypatch):
+    monkeypatch.setattr(devices, '_CPU_HAS_BF16', False)
+    assert {weight.dtype for weight in tuned(load_model(model).network, 'auto', 0).parameters()} == {torch.float32}
+
+
+def test_little_memory_gives_the_same_frames(model, clips, monkeypatch):
+    network, clip = load_model(model).network, ReconstructionClips(clips, 'test', 32)[0]
+    inputs = to_signed(clip['source']), clip['source_pose'], clip['poses']
+    whole = network(*inputs)
+    monkeypatch.setattr(sampling, 'CPU_CACHE_BYTES', 600_000)
+    assert 1 < sampling.frames_per_batch(network.transformer) < len(whole)
+    torch.testing.assert_close(network(*inputs), whole, atol=1e-4, rtol=0)
+
+
+def test_lpips_from_shared_features_is_that_of_the_package():
+    ours, (a, b) = LPIPS(), torch.rand(2, 2, 3, 48, 40) * 2 - 1
+    torch.testing.assert_close(ours(a, b), lpips.LPIPS.forward(ours.net.eval(), a, b).flatten())
