@@ -1,6 +1,7 @@
 """The pretrained networks behind FID and the identity distance."""
 
 from collections.abc import Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 import torch
@@ -16,18 +17,25 @@ DINO = 'facebook/dinov2-small'
 _MEAN, _STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
 
 
+def changes(pictures: Sequence[np.ndarray]) -> list[bool]:
+    """Which differ from the one before. The others, such as a repeated source frame, need not be measured again."""
+    return [True, *(not np.array_equal(a, b) for a, b in pairwise(pictures))]
+
+
 class Features(nn.Module):
     side: int
 
     @torch.no_grad()
     def of(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         """(N, d) features of (H, W, 3) pictures of any sizes."""
-        device, rows = next(self.parameters()).device, []
-        for start in range(0, len(pictures), 16):
-            images = (to_signed(torch.tensor(picture, device=device))[None] for picture in pictures[start : start + 16])
+        device, rows, fresh = next(self.parameters()).device, [], changes(pictures)
+        new, count = list(compress(pictures, fresh)), 4 if device.type == 'cpu' else 32
+        for start in range(0, len(new), count):
+            images = (to_signed(torch.tensor(picture, device=device))[None] for picture in new[start : start + count])
             batch = torch.cat([F.interpolate(image, self.side, mode='bilinear') for image in images])
+            batch = batch.contiguous(memory_format=torch.channels_last)
             rows.append(self.eval()(batch).cpu().numpy())
-        return np.concatenate(rows)
+        return np.concatenate(rows)[np.cumsum(fresh) - 1]
 
 
 class Inception(Features):

@@ -1,8 +1,8 @@
 """Scoring generated frames against the real ones, a clip at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from mmagic.evaluation import psnr, ssim
 from mmqscraft.devices import pick_device
 from mmqscraft.errors import UserError
 from mmqscraft.evaluation import formulas
-from mmqscraft.evaluation.features import DINO, Identity, Inception
+from mmqscraft.evaluation.features import DINO, Identity, Inception, changes
 from mmqscraft.models.perceptual import LPIPS, VGG16
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.poses.detectors import DetectorChoice, build_detector
@@ -49,8 +49,9 @@ class Footage:
 
     @cached_property
     def poses(self) -> np.ndarray:
-        poses = (self.scorer.detector.first_person(frame) for frame in self.frames)
-        return np.stack([np.zeros((len(BODY), 3)) if pose is None else pose for pose in poses])
+        fresh = changes(list(self.frames))
+        poses = (self.scorer.detector.first_person(frame) for frame in self.frames[fresh])
+        return np.stack([np.zeros((len(BODY), 3)) if pose is None else pose for pose in poses])[np.cumsum(fresh) - 1]
 
     @cached_property
     def identities(self) -> np.ndarray:
@@ -79,7 +80,7 @@ class Scorer:
             self.detector = build_detector(detector)
             self.method['detector'] = f'{self.detector.name}, threshold {self.detector.threshold}'
         if 'fid' in measures:
-            self.inception = Inception(inception).to(self.device)
+            self.inception = Inception(inception).to(self.device).to(memory_format=torch.channels_last)
             self.method['FID weights'] = inception
         if 'identity' in measures:
             self.identity = Identity().to(self.device)
@@ -88,10 +89,15 @@ class Scorer:
     def score(self, real: np.ndarray, keypoints: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, Scores]:
         """The scores of each row's (T, H, W, 3) frames. FID's real features come as `real_FID`."""
         boxes = pixel_boxes(keypoints, real.shape[1])
-        truth = Footage(real, boxes, self)
-        return {row: self._score(truth, Footage(frames, boxes, self)) for row, frames in rows.items()}
+        truth, made = Footage(real, boxes, self), [Footage(frames, boxes, self) for frames in rows.values()]
+        perceptual: list[Scores] = [{} for _ in rows]
+        if 'lpips' in self.measures:
+            whole = self._lpips(list(real), [list(row.frames) for row in made])
+            people = self._lpips(truth.people, [row.people for row in made])
+            perceptual = [{'LPIPS': a, 'person_LPIPS': b} for a, b in zip(whole, people, strict=True)]
+        return dict(zip(rows, map(partial(self._score, truth), made, perceptual), strict=True))
 
-    def _score(self, real: Footage, made: Footage) -> Scores:
+    def _score(self, real: Footage, made: Footage, perceptual: Scores) -> Scores:
         scores: dict[str, Sequence[float] | np.ndarray] = {}
         frames = list(zip(real.frames, made.frames, strict=True))
         people = list(zip(real.people, made.people, strict=True))
@@ -101,10 +107,7 @@ class Scorer:
             scores['SSIM'] = [ssim(a, b) for a, b in frames]
             scores['flicker'] = formulas.flicker(real.frames, made.frames)
             scores['change'] = formulas.change_ratio(real.frames, made.frames, real.boxes)
-        if 'lpips' in self.measures:
-            scores['LPIPS'], scores['person_LPIPS'] = (
-                [self._lpips(a, b) for a, b in pairs] for pairs in (frames, people)
-            )
+        scores |= perceptual
         if 'keypoints' in self.measures:
             scores['AKD'] = formulas.keypoint_distances(real.poses, made.poses)
             scores['MKR'] = formulas.missing_rates(real.poses, made.poses)
@@ -115,8 +118,18 @@ class Scorer:
         return {name: np.asarray(values) for name, values in scores.items() if len(values)}
 
     @torch.no_grad()
-    def _lpips(self, a: np.ndarray, b: np.ndarray) -> float:
-        return float(self.lpips(*(to_signed(torch.tensor(picture, device=self.device))[None] for picture in (a, b))))
+    def _lpips(self, real: list[np.ndarray], rows: list[list[np.ndarray]]) -> np.ndarray:
+        """(rows, pictures). Each real picture goes through VGG once, for all the rows."""
+
+        def features(pictures: list[np.ndarray]) -> Iterator[list[torch.Tensor]]:
+            for picture, fresh in zip(pictures, changes(pictures), strict=False):
+                if fresh:
+                    latest = self.lpips.features(to_signed(torch.tensor(picture, device=self.device))[None])
+                yield latest
+
+        frames = zip(*map(features, [real, *rows]), strict=True)
+        distances = [[float(self.lpips.distance(truth, one)) for one in made] for truth, *made in frames]
+        return np.reshape(distances, (len(real), len(rows))).T
 
 
 def summarise(clips: Sequence[Scores], per_clip: bool) -> dict[str, float]:

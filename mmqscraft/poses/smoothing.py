@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import savgol_filter
 
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import body_size, found, is_person
@@ -52,6 +51,8 @@ def smooth(motion: Motion) -> Motion:
     """
     if len(motion) < 5 or not motion.continuous:
         return motion
+    from scipy.signal import savgol_filter  # It takes over half a second to import.
+
     times, keypoints = motion.times, motion.keypoints.copy()
     span = times[-1] - times[0]
     grid = np.linspace(times[0], times[-1], min(round(span / np.median(np.diff(times))) + 1, 4 * len(times)))

@@ -35,6 +35,10 @@ class PoseDetector(ABC):
     def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
         """The poses in the regions, without those where nobody is."""
 
+    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Sighting]]:
+        """`estimate` for one or two pictures, which a detector may work on side by side."""
+        return [self.estimate(image, regions) for image in images]
+
     def people(self, image: np.ndarray) -> list[np.ndarray]:
         """Everyone's pose in one picture, the largest first."""
         return sorted((person.pose for person in distinct(self.search(image, []))), key=body_size, reverse=True)

@@ -5,7 +5,9 @@ state between calls.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,7 @@ node {
   output_stream: "SEGMENTATION_MASK:mask"
 }
 """
+_BLANK = np.zeros((8, 8, 3), np.uint8)  # The graphs load, and talk, when they first run.
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
 _LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
 
@@ -49,14 +52,11 @@ class MediaPipeDetector(PoseDetector):
     name = 'mediapipe'
 
     def __init__(self, threshold: float = 0.5, segment: bool = False) -> None:
-        self.threshold = threshold
+        self.threshold, self.segment = threshold, segment
         self.warmed_up = False
         with native_logs_silenced():
-            self.finder = _graph(_FINDER)
             self.landmarker = _graph(_LANDMARKER, complexity=1, segment=segment)
-            blank = np.zeros((8, 8, 3), np.uint8)  # The graphs load, and talk, when they first run.
-            self._find(blank)
-            self.estimate(blank, [np.array([[4.0, 4.0], [4.0, 0.0]])])
+            self.estimate(_BLANK, [np.array([[4.0, 4.0], [4.0, 0.0]])])
 
     def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
         people = list(known)
@@ -87,6 +87,20 @@ class MediaPipeDetector(PoseDetector):
                 people.append(Sighting(pose, region, None if result.mask is None else result.mask.copy()))
         return people
 
+    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Sighting]]:
+        """A graph keeps to one core, so the second picture goes to a twin."""
+        # A graph that is not warmed up redirects standard error, which two threads must not do at once.
+        if len(images) == 1 or not (self.warmed_up and self._twin.warmed_up):
+            detectors = (self, self._twin) if len(images) > 1 else (self,)
+            return [detector.estimate(image, regions) for detector, image in zip(detectors, images, strict=True)]
+        with ThreadPoolExecutor(1) as pool:
+            second = pool.submit(self._twin.estimate, images[1], regions)
+            return [self.estimate(images[0], regions), second.result()]
+
+    @cached_property
+    def _twin(self) -> 'MediaPipeDetector':
+        return MediaPipeDetector(self.threshold, self.segment)
+
     def look_at(self, image: np.ndarray, pose: np.ndarray) -> Sighting | None:
         """MediaPipe's view of the person who is known to have this pose."""
         neck, pelvis = with_spine(pose)[[NECK, PELVIS]]
@@ -96,9 +110,16 @@ class MediaPipeDetector(PoseDetector):
         radius = max(np.linalg.norm(found_points(pose) - centre, axis=-1).max() + 0.08 * height, 0.5 * height)
         return next(iter(self.estimate(image, [np.array([centre, centre + radius * up])])), None)
 
+    @cached_property
+    def _finder(self) -> SolutionBase:
+        with native_logs_silenced():
+            finder = _graph(_FINDER)
+            finder.process({'image': _BLANK})
+        return finder
+
     def _find(self, image: np.ndarray) -> list[np.ndarray]:
         """The region of the likeliest person, if there is one."""
-        detections = self.finder.process({'image': np.ascontiguousarray(image)}).detections or []
+        detections = self._finder.process({'image': np.ascontiguousarray(image)}).detections or []
         points = [detection.location_data.relative_keypoints[:2] for detection in detections]
         return [np.array([(p.x, p.y) for p in pair]) * size_of(image) for pair in points]
 
