@@ -86,14 +86,18 @@ def write_bytes(out: PathLike, data: bytes) -> None:
         draft.write_bytes(data)
 
 
-def read_text(path: PathLike, limit: int) -> str:
-    """A UTF-8 file of at most `limit` bytes."""
+def read_bytes(path: PathLike, limit: int) -> bytes:
     path = existing(path)
     try:
         if path.stat().st_size > limit:
             raise UserError(f'{path}: larger than the limit of {limit // 10**6} MB')
-        return path.read_text('utf-8-sig')
-    except UnicodeError as error:
-        raise UserError(f'{path}: not UTF-8 text; save it as UTF-8') from error
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f'{path}: cannot be read: {reason(error)}') from error
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode('utf-8-sig')
+    except UnicodeError as error:
+        raise UserError(f'{path}: not UTF-8 text; save it as UTF-8') from error

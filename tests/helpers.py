@@ -1,8 +1,10 @@
 """A recipe small enough to train in seconds, and ways to run the command."""
 
 import os
+import socket
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -111,6 +113,12 @@ def run(*command, status=0, env=None, **options):
     return done
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(('127.0.0.1', 0))
+        return {'PORT': str(probe.getsockname()[1]), 'CUDA_VISIBLE_DEVICES': ''}
+
+
 def weights_of(checkpoint):
     return torch.load(checkpoint, weights_only=True)['state_dict']
 
@@ -124,3 +132,11 @@ def real_data(name):
     if 'MMQSCRAFT_TEST_DATA' not in os.environ:
         pytest.skip('needs real data: set MMQSCRAFT_TEST_DATA')
     return Path(os.environ['MMQSCRAFT_TEST_DATA'], name)
+
+
+def real_mocap(folder, start):
+    """The first Bandai Namco clip whose name starts so, unpacked into the folder."""
+    with tarfile.open(real_data('bandai-namco-bvh.tar.xz')) as archive:
+        member = next(member for member in archive if Path(member.name).name.startswith(start))
+        (path := folder / Path(member.name).name).write_bytes(archive.extractfile(member).read())
+    return path

@@ -28,9 +28,20 @@ def open_driver(driver: Driver, person: int | None, fps: float) -> Video | Motio
         raise UserError(f'person {person}: people are counted from 0')
     if isinstance(driver, Motion):
         return fill_gaps(driver)
+    if isinstance(driver, str | os.PathLike) and Path(driver).suffix.lower() == '.bvh':
+        return _filmed_capture(driver, person)
     if isinstance(driver, str | os.PathLike) and is_keypoints_path(driver):
         return read_keypoints(driver, fps, person)
     return open_video(driver, fps)
+
+
+def _filmed_capture(path: PathLike, person: int | None) -> Motion:
+    from mmqscraft.poses.mocap.camera import Camera  # SciPy's parts in these would slow every start.
+    from mmqscraft.poses.mocap.captures import read_take
+
+    if person:
+        raise UserError(f'{path}: there is no person {person}; a BVH file is read as one')
+    return Camera().film(read_take(path), str(path))
 
 
 def motion_of(

@@ -63,6 +63,27 @@ def pose(args: Namespace) -> None:
     print(f'Wrote {len(motion)} poses to {args.out}')
 
 
+def motion(args: Namespace) -> None:
+    """Make a 3D motion from a sentence and stick figures. It can drive `animate`."""
+    from mmqscraft.apis.motion import MotionMaker
+    from mmqscraft.poses.mocap.camera import Camera
+
+    drawings = {slot: getattr(args, slot) for slot in ('start', 'middle', 'end')}
+    made = MotionMaker(args.model, args.device).make(
+        args.text,
+        out=args.out,
+        seconds=args.seconds,
+        seed=args.seed,
+        camera=Camera(args.camera, args.elevation),
+        **drawings,
+    )
+    print(
+        f'Wrote {", ".join(args.out)}',
+        *(f'the {slot} pose is at {time:.2f} s' for slot, time in made.times.items()),
+        sep='; ',
+    )
+
+
 def prepare(args: Namespace) -> None:
     """Turn videos into training data. Run it again to go on."""
     from mmqscraft.apis.prepare import prepare

@@ -7,6 +7,7 @@ from mmqscraft import __version__
 from mmqscraft.cli import commands
 
 _RECIPE = 'a recipe, one stage, or the name of a shipped recipe such as qscraft_small'
+_DEVICES = 'cpu, cuda, cuda:1 or mps; default: the best present'
 _DETECTORS = 'mediapipe, rtmpose-m, or a config file that defines `detector`'
 
 
@@ -48,7 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
         '--top-k', type=_positive, default=1, metavar='K', help="sample among K codes, in the paper's model"
     )
     animate.add_argument('--seed', type=int, default=0, help='for --top-k')
-    animate.add_argument('--device', help='cpu, cuda, cuda:1 or mps; default: the best present')
+    animate.add_argument('--device', help=_DEVICES)
     animate.add_argument('--precision', choices=('auto', 'fp32', 'bf16'), default='auto')
 
     fit = command(commands.fit)
@@ -61,6 +62,24 @@ def build_parser() -> argparse.ArgumentParser:
     _add_driver(pose)
     pose.add_argument('--out', required=True, metavar='POSES.json')
     pose.add_argument('--detector', default='mediapipe', help=_DETECTORS)
+
+    motion = command(commands.motion)
+    motion.add_argument('--text', default='', help='what the person does, such as "a person bows"')
+    for slot in ('start', 'middle', 'end'):
+        motion.add_argument(
+            f'--{slot}', metavar='STICKMAN', help=f'a pose near the {slot}: six strokes, as SVG or JSON'
+        )
+    motion.add_argument(
+        '--out', required=True, action='append', help='.json (poses), .bvh, .npy (joints) or a video; may be repeated'
+    )
+    motion.add_argument('--seconds', type=float, default=4.0, metavar='S', help='default: 4')
+    motion.add_argument('--seed', type=int, default=0, help='another gives another motion')
+    motion.add_argument(
+        '--camera', type=float, default=0.0, metavar='DEG', help='round the person: 0 is in front, 90 at their left'
+    )
+    motion.add_argument('--elevation', type=float, default=0.0, metavar='DEG', help='how far the camera looks down')
+    motion.add_argument('--model', metavar='FILE', help='from a stickmotion recipe; default: the one that ships')
+    motion.add_argument('--device', help=_DEVICES)
 
     prepare = command(commands.prepare)
     prepare.add_argument('videos', help='a video, a folder of videos or frame folders, Tai-Chi-HD or Penn Action')
@@ -113,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_driver(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('driver', help='a video, a folder of frames, a picture, or keypoints')
+    parser.add_argument('driver', help='a video, a folder of frames, a picture, keypoints, or a BVH file')
     parser.add_argument('--person', type=int, metavar='N', help='whom to follow; 0, the default, is the most prominent')
     parser.add_argument('--fps', type=float, default=30.0, help='for a driver with no timing of its own; default: 30')
 
@@ -121,7 +140,7 @@ def _add_driver(parser: argparse.ArgumentParser) -> None:
 def _add_recipe(parser: argparse.ArgumentParser, config_help: str) -> None:
     parser.add_argument('config', help=config_help)
     parser.add_argument('--work-dir', metavar='DIR', help='default: work_dirs/<config>')
-    parser.add_argument('--data', metavar='DIR', help="prepared clips, in the place of the config's")
+    parser.add_argument('--data', metavar='DIR', help="prepared clips or motions, in the place of the config's")
     _add_cfg_options(parser)
     parser.add_argument('--launcher', choices=('none', 'pytorch', 'slurm', 'mpi'), default='none')
     parser.add_argument('--local_rank', '--local-rank', type=int, default=0, help=argparse.SUPPRESS)

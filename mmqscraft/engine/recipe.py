@@ -22,7 +22,7 @@ def find_config(name: PathLike, beside: Path = Path()) -> Path:
     for path in (beside / name, shipped):
         if path.is_file():
             return path
-    names = ', '.join(path.stem for path in sorted(SHIPPED_CONFIGS.glob('qscraft*.py')))
+    names = ', '.join(path.stem for path in sorted(SHIPPED_CONFIGS.glob('[qs]*.py')))
     raise UserError(f'{name}: no such config. Those that ship are {names}')
 
 

@@ -18,7 +18,7 @@ class StandardiseHook(Hook):
             if isinstance(module, Standardiser):
                 if len(module.mean) != len(mean):
                     raise UserError(
-                        f'{dataset.name}: its frames have {len(mean)} features, but the model takes {len(module.mean)}; '
+                        f'{dataset.name}: has {len(mean)} features a frame, but the model takes {len(module.mean)}; '
                         'BVH files need stickmotion_small, and HumanML3D and KIT-ML their own configs'
                     )
                 if not module.mean.any():

@@ -71,7 +71,7 @@ class MotionMetric(BaseMetric):
 
 def _matching(texts: np.ndarray, motions: np.ndarray) -> dict[str, float]:
     random = np.random.default_rng(0)
-    tops = formulas.r_precision(texts, motions, random) if len(texts) >= formulas.CANDIDATES else []
+    tops = formulas.r_precision(texts, motions, random) if len(texts) >= formulas.CANDIDATES else np.zeros(0)
     return {f'R@{rank}': float(share) for rank, share in enumerate(tops, 1)} | {
         'MM-Dist': float(np.linalg.norm(texts - motions, axis=-1).mean()),
         'diversity': formulas.diversity(motions, random),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mmqscraft.errors import UserError, reason
-from mmqscraft.files import PathLike, existing, listing, natural_key
+from mmqscraft.files import PathLike, existing, listing, natural_key, read_bytes
 from mmqscraft.poses.foreign_files import Picture, parse_foreign
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.penn_labels import read_penn_labels
@@ -66,11 +66,9 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _load(path: Path) -> Any:
-    if existing(path).stat().st_size > MAX_BYTES:
-        raise UserError(f'{path}: larger than the limit of {MAX_BYTES // 10**6} MB')
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
+        return json.loads(read_bytes(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
         raise UserError(f'{path}: not valid JSON, or truncated ({reason(error)})') from error
 
 

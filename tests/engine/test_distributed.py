@@ -1,7 +1,6 @@
 """Two real processes over gloo."""
 
 import json
-import socket
 
 import pytest
 import torch
@@ -9,13 +8,7 @@ import torch
 from mmqscraft.datasets.bodies.clips import write_rendered_clips
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate
-from tests.helpers import EVERYTHING, PROJECT, flags, run, same_weights, tiny, weights_of, write_recipe
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(('127.0.0.1', 0))
-        return {'PORT': str(probe.getsockname()[1]), 'CUDA_VISIBLE_DEVICES': ''}
+from tests.helpers import EVERYTHING, PROJECT, flags, free_port, run, same_weights, tiny, weights_of, write_recipe
 
 
 def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tmp_path):

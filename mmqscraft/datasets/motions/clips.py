@@ -9,11 +9,12 @@ from torch.utils.data import Dataset
 
 from mmqscraft.datasets.motions.detours import blended, limb_weights, with_detour
 from mmqscraft.datasets.motions.sources import MIN_FRAMES, read_recordings
+from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
 from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES, SLOTS
 from mmqscraft.models.stickmotion.losses import windows
 from mmqscraft.poses.mocap.armature import ARMATURES
-from mmqscraft.poses.mocap.features import local_poses, statistics
+from mmqscraft.poses.mocap.features import CONTACTS, local_poses, position_block, statistics
 
 TEST_PLACES = np.array([1, 4, 7]) / 8
 LENGTH_BANDS = 4
@@ -79,6 +80,10 @@ class MotionSamples(Motions):
     ) -> None:
         super().__init__(**source)
         self.chance, self.stretch, self.detours, self.batch = chance, stretch, detours, batch
+        if (stretch or detours) and self.recordings[0].features.shape[1] > position_block(
+            self.armature
+        ).stop + CONTACTS:
+            raise UserError(f'{self.name}: `stretch` and `detours` are for BVH files; this data set has its own config')
         self.by_length = np.argsort([len(recording.features) for recording in self.recordings], kind='stable')
         self.windows = windows(torch.arange(MAX_FRAMES + 1)).numpy()
 
@@ -88,7 +93,8 @@ class MotionSamples(Motions):
         _, motion, captions = self.recordings[self.by_length[int(place * len(self.by_length))]]
         motion = self._cropped(motion, random)
         has_text, has_stickmen, *kept = random.random(2 + SLOTS) < self.chance
-        frames, given = random.integers(*self.windows[len(motion)].T, endpoint=True), np.array(kept) & has_stickmen
+        first, last = self.windows[len(motion)].T
+        frames, given = random.integers(first, last + 1), np.array(kept) & has_stickmen
         for frame in frames[given & (random.random(SLOTS) < self.detours)]:
             motion = with_detour(motion, frame, self.any_poses(random, 1)[0], random, self.armature)
         return self.sample(motion, captions[random.integers(len(captions))] if has_text else '', frames, given)

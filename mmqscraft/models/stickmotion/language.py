@@ -1,6 +1,6 @@
 """The frozen Hugging Face model that reads sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -22,7 +22,8 @@ class Language:
 
     def __init__(self, name: str, features: int) -> None:
         self.name, self.features = name, features
-        self._slot = lru_cache(REMEMBERED)(lambda sentence: [])  # Holds a sentence's features, once they are known.
+        # Holds a sentence's features, once they are known.
+        self._slot: Callable[[str], list[Tensor]] = lru_cache(REMEMBERED)(lambda sentence: [])
 
     def __call__(self, sentences: Sequence[str], device: torch.device) -> Tokens:
         """An empty sentence has no tokens."""

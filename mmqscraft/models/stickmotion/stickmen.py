@@ -30,7 +30,7 @@ def normalised_pose(poses: Tensor, armature: Armature) -> Tensor:
 def resampled(strokes: Tensor, count: int = POINTS) -> Tensor:
     """(..., n, 2) lines as `count` points at equal distances along them."""
     along = F.pad((strokes.diff(dim=-2).norm(dim=-1) + 1e-9).cumsum(-1), (1, 0))
-    wanted = along[..., -1:] * torch.linspace(0, 1, count, device=strokes.device)
+    wanted = along[..., -1:] * torch.linspace(0, 1, count).to(strokes)
     after = torch.searchsorted(along, wanted).clamp(1, along.shape[-1] - 1)
     start, end = along.gather(-1, after - 1), along.gather(-1, after)
     first, second = (strokes.take_along_dim(index[..., None], -2) for index in (after - 1, after))

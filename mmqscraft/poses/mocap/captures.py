@@ -13,7 +13,7 @@ from scipy.interpolate import interp1d
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, read_text
-from mmqscraft.poses.mocap.armature import HUMANML3D, SIDES
+from mmqscraft.poses.mocap.armature import HUMANML3D, SIDES, Armature
 from mmqscraft.poses.mocap.bvh import Capture, parse_bvh
 
 MAX_BYTES = 500_000_000
@@ -24,8 +24,9 @@ _HELPERS = {'twist', 'roll', 'ik', 'pole', 'target'}
 
 
 class Take(NamedTuple):
-    joints: np.ndarray  # (T, HUMANML3D, 3), over a floor at y = 0.
+    joints: np.ndarray  # (T, J, 3) in metres, over a floor at y = 0.
     fps: float
+    armature: Armature = HUMANML3D
 
     def at(self, fps: float) -> np.ndarray:
         """The joints at another frame rate."""

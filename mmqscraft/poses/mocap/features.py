@@ -30,7 +30,8 @@ def turned(points: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
 
 def headings(joints: np.ndarray, armature: Armature) -> np.ndarray:
     """(T,) angles by which the body has `turned` from facing +z, without its sway."""
-    across = sum(np.subtract(*joints[:, armature.both(part)].swapaxes(0, 1)) for part in ('hip', 'shoulder'))
+    left, right = joints[:, [armature.both('hip'), armature.both('shoulder')]].sum(1).swapaxes(0, 1)
+    across = left - right
     angles = np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))
     return gaussian_filter1d(angles, HEADING_SECONDS * armature.fps, mode='nearest')
 
@@ -66,7 +67,7 @@ def to_features(joints: np.ndarray, armature: Armature) -> np.ndarray:
 def statistics(clips: list[np.ndarray], armature: Armature) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's mean, and the mean standard deviation of its block."""
     frames = sum(map(len, clips))
-    mean = sum(clip.sum(0, np.float64) for clip in clips) / frames
+    mean = np.sum([clip.sum(0, np.float64) for clip in clips], axis=0) / frames
     spread = np.sqrt(sum(np.square(clip - mean).sum(0) for clip in clips) / frames)
     positions, contacts = position_block(armature).stop, len(spread) - CONTACTS
     rotations = min(positions + 6 * (len(armature) - 1), contacts)

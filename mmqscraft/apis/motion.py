@@ -1,0 +1,120 @@
+"""A sentence and stick figures in, a 3D motion out. Nothing here imports OpenMMLab."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from mmqscraft.devices import pick_device
+from mmqscraft.engine.model_file import MOTION_STARTER, load_motion_model
+from mmqscraft.errors import UserError
+from mmqscraft.files import PathLike, check_output, replacing
+from mmqscraft.media.strokes import checked_strokes, read_strokes
+from mmqscraft.media.writers import VIDEO_CODECS, Output, Timeline
+from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES, SLOTS
+from mmqscraft.models.stickmotion.drawings import stickman_of
+from mmqscraft.models.stickmotion.language import MAX_TOKENS
+from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES
+from mmqscraft.poses.mocap.bvh import bvh_text
+from mmqscraft.poses.mocap.camera import Camera, preview
+from mmqscraft.poses.mocap.captures import Take
+from mmqscraft.poses.mocap.rigid import Body, finished
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.pose_file import write_pose_file
+
+Drawing = PathLike | Sequence[Sequence[Sequence[float]]]
+KINDS = ('.json', '.bvh', '.npy', *VIDEO_CODECS, '.gif')
+MIN_SECONDS = 1
+FRONT = Camera()
+
+
+class Made(NamedTuple):
+    body: Body  # Its `joints` are (T, J, 3), in metres.
+    poses: Motion  # As the camera sees it. This can drive an `Animator`.
+    times: dict[str, float]  # When each stickman that was given is struck, in seconds.
+
+
+class MotionMaker:
+    """Holds a StickMotion model: a model file, a checkpoint or a finished run's folder; by default, ours."""
+
+    def __init__(self, model: PathLike | None = None, device: str | None = None) -> None:
+        self.device, self.path = pick_device(device), MOTION_STARTER if model is None else model
+        self.network = load_motion_model(self.path).network.to(self.device)
+
+    def make(
+        self,
+        text: str = '',
+        start: Drawing | None = None,
+        middle: Drawing | None = None,
+        end: Drawing | None = None,
+        *,
+        out: PathLike | Sequence[PathLike] = (),
+        seconds: float = 4.0,
+        seed: int = 0,
+        camera: Camera = FRONT,
+    ) -> Made:
+        """A drawing is a file, or six strokes of (x, y) points with y downwards. Any condition may be left out.
+
+        Each of `out` is written as its suffix says. None appears until all are complete.
+        """
+        armature, drawings = self.network.armature, {'start': start, 'middle': middle, 'end': end}
+        if not MIN_SECONDS <= seconds <= MAX_FRAMES / armature.fps:
+            raise UserError(f'seconds {seconds}: must be between {MIN_SECONDS} and {MAX_FRAMES / armature.fps:g}')
+        paths = [
+            _checked(path, [*drawings.values()]) for path in ([out] if isinstance(out, str | os.PathLike) else out)
+        ]
+        stickmen = torch.stack([_stickman(*pair) for pair in drawings.items()])
+        # A command line in another encoding leaves surrogates, which the tokenizer does not take.
+        if (text := text.strip().encode(errors='replace').decode()) and self.network.language.count(text) > MAX_TOKENS:
+            raise UserError(f'the text is longer than the limit of {MAX_TOKENS} tokens, or about 60 words')
+        given = torch.tensor([drawing is not None for drawing in drawings.values()])
+        inputs = stickmen[None], given.view(1, SLOTS), torch.tensor([round(seconds * armature.fps)])
+        generator = torch.Generator().manual_seed(seed % 2**63)
+        features, frames = self.network([text], *(part.to(self.device) for part in inputs), generator)
+        body = finished(features[0].cpu().numpy(), armature)
+        times = {slot: frame / armature.fps for slot, frame in zip(drawings, frames[0].tolist(), strict=True)}
+        made = Made(
+            body,
+            camera.film(Take(body.joints, armature.fps, armature), 'the motion'),
+            {slot: time for slot, time in times.items() if drawings[slot] is not None},
+        )
+        with ExitStack() as stack:
+            for path in paths:
+                _write(made, path.suffix.lower(), stack.enter_context(replacing(path)))
+        return made
+
+
+def _checked(out: PathLike, inputs: Sequence[object]) -> Path:
+    if Path(out).suffix.lower() not in KINDS:
+        raise UserError(f"{out}: a motion's file name must end in one of {', '.join(KINDS)}")
+    return check_output(out, inputs)
+
+
+def _stickman(slot: str, drawing: Drawing | None) -> torch.Tensor:
+    if drawing is None:
+        return torch.zeros(STROKES, POINTS, 2)
+    try:
+        return stickman_of(
+            read_strokes(drawing) if isinstance(drawing, str | os.PathLike) else checked_strokes(drawing)
+        )
+    except ValueError as error:
+        name = drawing if isinstance(drawing, str | os.PathLike) else f'the {slot} drawing'
+        raise UserError(f'{name}: {error}') from error
+
+
+def _write(made: Made, kind: str, draft: Path) -> None:
+    if kind == '.npy':
+        with draft.open('wb') as file:
+            np.save(file, made.body.joints.astype(np.float32))
+    elif kind == '.bvh':
+        draft.write_text(bvh_text(*made.body))
+    elif kind == '.json':
+        write_pose_file(made.poses, draft)
+    else:
+        with Output(draft, kind).writer(draft, Timeline(made.poses.times, made.poses.duration)) as write:
+            for frame in preview(made.poses):
+                write(frame)
