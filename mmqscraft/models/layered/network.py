@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from mmqscraft.models.layered.rig import FOREARMS, SUMMARY, Maps, Rig, cell_steps
 from mmqscraft.models.layered.scrabble import PICKS, Bag, TileScrabble
-from mmqscraft.models.layered.sheets import Detail, cut_sheets, fetch, stacked
+from mmqscraft.models.layered.sheets import Detail, Sharp, cut_sheets, fetch, stacked
 from mmqscraft.models.layered.unet import UNet
 from mmqscraft.models.qscraft.quantize import Quantizer
 from mmqscraft.poses.limbs import LIMBS
@@ -49,6 +49,7 @@ class Crafted(NamedTuple):
     colours: Tensor  # (3, N)
     fetched: Tensor  # (C + 1, N): what the sheets hold there, before any paint.
     shares: Tensor  # (limbs, N)
+    sharp: Sharp | None  # With detail: what the colours still lack.
 
 
 # The logits of the limb in front, of the outline and of painting; the shift on the sheets; the light; and the paint.
@@ -148,16 +149,20 @@ class LayeredQSCraft(nn.Module):
         shares = (limbs.softmax(0) - LEAST_SHARE).relu()
         shares = shares / shares.sum(0)
         limb, pixel = shares.nonzero(as_tuple=True)
-        values = fetch(source.sheets, maps, frames[pixel] * L + limb, points[pixel], shifts.T[pixel], detail)
+        values, sharp = fetch(source.sheets, maps, frames[pixel] * L + limb, points[pixel], shifts.T[pixel], detail)
         values = values.new_zeros(len(values), len(points)).index_add(1, pixel, values * shares[limb, pixel])
-        return Crafted(light * (values[:3].lerp(paint, painting.sigmoid()) + 1) - 1, values, shares)
+        painted = painting.sigmoid()
+        if sharp is not None:
+            gains = shares[limb, pixel] * (light * (1 - painted))[0, pixel]
+            sharp = sharp._replace(points=pixel[sharp.points], weights=sharp.weights * gains[sharp.points])
+        return Crafted(light * (values[:3].lerp(paint, painted) + 1) - 1, values, shares, sharp)
 
     @torch.no_grad()
     def _puppet(self, source: Source, maps: Maps, distance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The limbs moved and no more: their blended colours, where each has pixels, and each one's share."""
         frame, limb, row, column = (distance < REACH).nonzero(as_tuple=True)
         steps = cell_steps(self.size, distance.device)
-        values = fetch(source.sheets, maps, frame * L + limb, torch.stack([steps[column], steps[row]], -1))
+        values, _ = fetch(source.sheets, maps, frame * L + limb, torch.stack([steps[column], steps[row]], -1))
         near = distance[frame, limb, row, column]
         seen, owned = values[-1] * (4 - 4 * near / REACH).clamp(max=1), torch.zeros_like(distance)
         owned[frame, limb, row, column] = seen

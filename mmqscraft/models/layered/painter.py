@@ -9,6 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 from mmqscraft.devices import autocast
+from mmqscraft.models.layered.canvas import Blocks, Window
 from mmqscraft.models.layered.finishing import finished
 from mmqscraft.models.layered.network import L, LayeredQSCraft
 from mmqscraft.models.layered.plate import filled
@@ -21,7 +22,7 @@ from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.smoothing import averaged
 
 FRAMES_PER_BATCH = 8
-PIXELS_PER_BATCH = 2**16
+BLOCKS_PER_HEIGHT = 256  # At least. Finer than that, only the outline and the photo's own detail change.
 # In heights. A limb that has moved less than the first is the photo's own; past the second, all the model's.
 STILL, MOVED = 0.01, 0.025
 
@@ -37,12 +38,12 @@ class Painter:
         cutouts = torch.stack([self._cutout(*pair) for pair in zip(portraits, framed.square, strict=True)])
         self.source = network.quantize(cutouts[None], self._rig(framed))
         self.square, self.detail = framed.square[0], self._detail(portraits, framed.square)
-        self.plate = self._tensor(filled(self.portrait.image, self.portrait.hole))
-        self.hole = self._tensor(np.flatnonzero(self.portrait.hole))
-        self.behind = self._tensor(self.portrait.image).view(-1, 3)[self.hole]
-        width = self.plate.shape[1]
-        points = torch.stack([self.hole % width, self.hole // width], -1) + 0.5 - self._tensor(self.square[:2])
-        self.hole_limbs = _at(self.source.limbs[0].softmax(0), points / float(self.square[2]))
+        self.photo, self.plate = (
+            self._tensor(image).permute(2, 0, 1).contiguous()
+            for image in (self.portrait.image, filled(self.portrait.image, self.portrait.hole))
+        )
+        self.hole, self.limbs = self._tensor(self.portrait.hole), self.source.limbs[0].softmax(0)
+        self.shape, self.step = self.portrait.hole.shape, max(int(self.portrait.stature / BLOCKS_PER_HEIGHT), 1)
 
     def frames(self, keypoints: np.ndarray, times: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """An (H, W, 3) frame for each (BODY, 3) pose. Without `times`, the poses have nothing to do with each other."""
@@ -59,39 +60,30 @@ class Painter:
         with autocast(self.device, self.precision):
             layout = self.network(self.source, rig)
         parts = zip(finished(layout, rig), framed.square, self._stillness(poses), strict=True)
-        return [self._frame(layout.maps, index, *part).cpu().numpy() for index, part in enumerate(parts)]
+        frames = (self._frame(layout.maps, index, *part) for index, part in enumerate(parts))
+        return [np.dstack(list(frame.cpu().numpy())) for frame in frames]
 
     def _frame(self, maps: Maps, index: int, fields: Tensor, square: np.ndarray, still: Tensor) -> Tensor:
-        frame = self.plate.clone()
-        pixels, moving = frame.view(-1, 3), torch.zeros(frame.shape[:2], device=self.device).flatten()
-        covered = self._covered(fields[L], square)
-        for where, points, opacity in zip(*(part.split(PIXELS_PER_BATCH) for part in covered), strict=True):
-            frames = torch.full_like(where, index)
-            colours, _, shares = self.network.craft(self.source, maps, frames, points, _at(fields, points), self.detail)
-            person = (colours.T * 127.5 + 127.5).clamp(0, 255)
-            pixels[where] = pixels[where].float().lerp(person, opacity[:, None]).round().byte()
-            moving[where] = opacity * (1 - still @ shares)
-        if still.any():  # A limb that has not moved keeps the photo's pixels, with their fringe and their shadow.
-            kept = (still @ self.hole_limbs) * (1 - moving[self.hole])
-            pixels[self.hole] = pixels[self.hole].float().lerp(self.behind.float(), kept[:, None]).round().byte()
+        frame, moving = self.plate.clone(), torch.zeros(self.hole.shape, device=self.device) if still.any() else None
+        if window := Window.around(fields[L] > 0.2, square, self.shape):
+            # The model gives each cell's cover. Enlarged and steepened, that is an edge a pixel or two wide.
+            steepness = max(1.6 * window.square[2] / self.network.size, 2.5)
+            opacity = window.enlarged((fields[L] - 0.5) * steepness, cubic=True).add_(0.5).clamp_(0, 1)
+            blocks, (ys, xs) = Blocks.under(opacity, self.step), window.places(self.device, self.step)
+            points, frames = torch.stack([xs[blocks.column], ys[blocks.row]], -1), torch.full_like(blocks.row, index)
+            crafted = self.network.craft(self.source, maps, frames, points, _at(fields, points), self.detail)
+            assert crafted.sharp is not None
+            person = blocks.sharpened(crafted.colours, crafted.sharp, self.detail)
+            _blend(frame[:, window.rows, window.columns], person.add_(1).mul_(127.5).clamp_(0, 255), opacity)
+            if moving is not None:
+                moving[window.rows, window.columns] = opacity * blocks.picture(1 - still[None] @ crafted.shares)[0]
+        # A limb that has not moved keeps the photo's pixels, with their fringe and their shadow.
+        unmoved = torch.tensordot(still, self.limbs, 1)
+        if moving is not None and (window := Window.around(unmoved > 1e-3, self.square, self.shape)):
+            box = window.rows, window.columns
+            kept = window.enlarged(unmoved).mul_(self.hole[box]).mul_(1 - moving[box])
+            _blend(frame[:, box[0], box[1]], self.photo[:, box[0], box[1]].float(), kept)
         return frame
-
-    def _covered(self, outline: Tensor, square: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-        """The person's pixels: their indices in the frame, their points in the square, and their opacities."""
-        (height, width), (x, y, half) = self.plate.shape[:2], square.tolist()
-        cell, shown = 2 * half / len(outline), outline > 0.2
-        axes = []
-        for centre, cells, side in ((x, shown.any(0), width), (y, shown.any(1), height)):
-            first, last = cells.nonzero()[[0, -1], 0].tolist() if cells.any() else (0, 0)
-            low, high = (min(max(round(centre - half + edge * cell), 0), side) for edge in (first - 1, last + 2))
-            steps = torch.arange(low, high, device=self.device)
-            places = (steps + 0.5 - centre) / half
-            axes.append((steps, places, _enlarging(places, len(outline))))
-        (columns, xs, across), (rows, ys, down) = axes
-        # The model gives each cell's cover. Enlarged and steepened, that is an edge a pixel or two wide.
-        opacity = ((down @ outline @ across.T - 0.5) * max(0.8 * cell, 2.5) + 0.5).clamp(0, 1)
-        row, column = opacity.nonzero(as_tuple=True)
-        return rows[row] * width + columns[column], torch.stack([xs[column], ys[row]], -1), opacity[row, column]
 
     def _stillness(self, poses: np.ndarray) -> Tensor:
         """(T, limbs), from 1 for a limb that is where it is in the photo to 0."""
@@ -136,7 +128,6 @@ def _at(maps: Tensor, points: Tensor) -> Tensor:
     return F.grid_sample(maps[None], points[None, None], padding_mode='border', align_corners=False)[0, :, 0]
 
 
-def _enlarging(places: Tensor, cells: int) -> Tensor:
-    """The (N, cells) weights of Catmull-Rom interpolation at places from -1 to 1."""
-    gap = ((places[:, None] + 1) * (cells / 2) - 0.5 - torch.arange(cells, device=places.device)).abs().clamp(max=2)
-    return torch.where(gap < 1, (1.5 * gap - 2.5) * gap * gap + 1, ((2.5 - 0.5 * gap) * gap - 4) * gap + 2)
+def _blend(pixels: Tensor, colours: Tensor, opacity: Tensor) -> None:
+    """In place, for (3, H, W) uint8 pixels."""
+    pixels.copy_(pixels.float().lerp_(colours, opacity).round_().short())  # Straight to uint8 is slower.

@@ -9,6 +9,8 @@ from torch import Tensor
 from mmqscraft.models.layered.rig import Maps, view_shares
 from mmqscraft.poses.limbs import LIMBS
 
+LEAST_VIEW = 0.01  # A view with less of a pixel than this gives its sheet's colours, not the photo's.
+
 
 def spread(values: Tensor, weights: Tensor) -> Tensor:
     """(B, C, H, W) values where the (B, 1, H, W) weights are 1, and a smooth blend of the nearest such elsewhere."""
@@ -45,9 +47,25 @@ class Detail(NamedTuple):
     stack: Tensor  # The colours, and where they are surely the person's alone.
     boxes: Tensor  # (P, 4): each box's centre and half sides, in its photo's square.
 
-    def at(self, photos: Tensor, places: Tensor) -> Tensor:
-        boxes, height = self.boxes[photos], self.stack.shape[-2] // len(self.boxes)
-        return sample(self.stack, height, photos, (places - boxes[..., :2]) / boxes[..., 2:])
+    def in_boxes(self, photos: Tensor, places: Tensor) -> Tensor:
+        """Places in the photos' squares as places in their boxes, which the other methods take."""
+        return (places - self.boxes[photos, :2]) / self.boxes[photos, 2:]
+
+    def colours(self, photos: Tensor, places: Tensor) -> Tensor:
+        return sample(self.stack[:, :3], self.stack.shape[-2] // len(self.boxes), photos, places)
+
+    def sure(self, photos: Tensor, places: Tensor) -> Tensor:
+        return sample(self.stack[:, 3:], self.stack.shape[-2] // len(self.boxes), photos, places)[0]
+
+
+class Sharp(NamedTuple):
+    """K samples of the photos that are still to be added to colours, at the photos' own resolution."""
+
+    points: Tensor  # Which colour each belongs to.
+    layers: Tensor  # One for each limb and view. Within a layer, places change smoothly.
+    photos: Tensor
+    places: Tensor  # (K, 2), in the photo's box.
+    weights: Tensor
 
 
 def fetch(
@@ -57,15 +75,21 @@ def fetch(
     points: Tensor,
     shifts: Tensor | float = 0.0,
     detail: Detail | None = None,
-) -> Tensor:
-    """(C + 1, N) sheet values for points on the limbs, each from the views that fit the pose and show that spot."""
+) -> tuple[Tensor, Sharp | None]:
+    """(C + 1, N) sheet values for points on the limbs, each from the views that fit the pose and show that spot.
+
+    With `detail`, the colours lack the share that the photos themselves can give, and that comes second.
+    """
     places, costs = maps.places(limbs, points, shifts)
     indices = maps.sheets.index_select(0, limbs)
     values = sample(sheets, sheets.shape[-1], indices, places)
     owned = values[-1]
-    if detail is not None:
-        sharp = detail.at(indices // len(LIMBS), places)
-        sure = (8 * owned - 1).clamp(0, 1) * sharp[3]
-        values = torch.cat([values[:3].lerp(sharp[:3], sure), values[3:]])
     shares = view_shares((costs - 0.2 * (owned.detach() + 0.05).log()).T, 0).T
-    return (values * shares).sum(-1)
+    if detail is None:
+        return (values * shares).sum(-1), None
+    photos = indices // len(LIMBS)
+    places = detail.in_boxes(photos, places)
+    sure = (8 * owned - 1).clamp(0, 1) * detail.sure(photos, places) * (shares > LEAST_VIEW)
+    point, view = chosen = sure.nonzero(as_tuple=True)
+    sharp = Sharp(point, limbs[point] * sure.shape[1] + view, photos[chosen], places[chosen], (shares * sure)[chosen])
+    return (torch.cat([values[:3] * (1 - sure), values[3:]]) * shares).sum(-1), sharp
