@@ -32,8 +32,15 @@ def filled(photo: np.ndarray, hole: np.ndarray) -> np.ndarray:
     guess, moves = _complete(spread(small, (cover > 0).float()), (cover > 0.999).float())
     # There are no moves if no patch fits beside the person.
     copied = _copy(pixels, moves, shape) if len(moves) else F.interpolate(guess * 255, gap.shape, mode='bilinear')[0]
+    copied += _mismatch(F.adaptive_avg_pool2d(copied[None], shape), 255 * small, cover > 0.999, gap.shape)
     plate[window][hole[window]] = copied[:, gap].T.round().clamp(0, 255).byte().numpy()
     return plate
+
+
+def _mismatch(copied: Tensor, photo: Tensor, known: Tensor, size: torch.Size) -> Tensor:
+    """How far the patches are off just outside the hole, carried inwards. Without it, the hole's edge is a seam."""
+    rim = known * F.max_pool2d((~known).float(), 3, 1, 1)
+    return F.interpolate(spread((photo - copied) * rim, rim), size, mode='bilinear')[0]
 
 
 def _scaled(shape: torch.Size, scale: float, least: int) -> Shape:
