@@ -1,6 +1,7 @@
 """Turning videos into training data, once."""
 
 import logging
+import math
 import multiprocessing
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from mmqscraft.datasets.videos import RawClip, find_videos
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.media.crop import Square
+from mmqscraft.media.photo import capped_size
 from mmqscraft.media.video import Video, open_video
 from mmqscraft.poses.detectors import build_detector
 from mmqscraft.poses.masks import person_mask
@@ -81,14 +83,21 @@ _detector = cache(build_detector)  # One a process.
 
 def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detector: str, origin: str = '') -> bytes:
     """The clip file of the square around a person, given their keypoints in each frame."""
-    points = found_points(keypoints)
-    # A square clip is taken to be cropped already, as Tai-Chi-HD's are.
-    whole = video.size[0] == video.size[1] or not len(points)
-    square = Square(0, 0, max(video.size)) if whole else Square.around(points, video.size)
-    side, poses = min(size, square.side), square.to_unit(keypoints)
+
+    def square_in(shape: tuple[int, int]) -> tuple[Square, np.ndarray]:
+        scaled = keypoints * (*np.divide(shape, video.size), 1)
+        points = found_points(scaled)
+        # A square clip is taken to be cropped already, as Tai-Chi-HD's are.
+        square = Square(0, 0, max(shape)) if shape[0] == shape[1] or not len(points) else Square.around(points, shape)
+        return square, square.to_unit(scaled)
+
+    # The decoder shrinks a large frame to twice what is needed, which is far quicker than converting all of it.
+    longest = math.ceil(max(video.size) * 2 * size / square_in(video.size)[0].side)
+    square, poses = square_in(capped_size(video.size, longest))
+    side = min(size, square.side)
 
     def frames() -> Iterator[np.ndarray]:
-        return (square.cut(image, side) for _, image in video.frames())
+        return (square.cut(image, side) for _, image in video.frames(longest))
 
     maps = {'masks': map(_mask_or_blank, frames(), poses * (side, side, 1))} if masks else {}
     return encode_clip(frames(), poses, detector, origin, **maps)

@@ -13,6 +13,7 @@ from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.engine.model_file import STARTER
 from mmqscraft.evaluation.formulas import l1
 from mmqscraft.evaluation.puppet import puppet_frames
+from mmqscraft.models.layered import canvas, painter
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.skeleton import JOINT
@@ -34,6 +35,16 @@ def frames(animator, photo, poses, **options):
 
 def psnr(a, b):
     return 10 * np.log10(255**2 / max(np.square(a.astype(float) - b).mean(), 1e-9))
+
+
+def test_a_large_frame_made_in_blocks_and_bands_is_the_one_made_pixel_by_pixel(starter, monkeypatch):
+    photo = Person(1).shoot(rest_posture(), 1100).image[:900]  # The legs run out of the picture.
+    poses = [Person(1).shoot(Dance(1, turning=0.3).posture(0), 110).pose * (10, 10, 1)]
+    monkeypatch.setattr(canvas, 'PIXELS_PER_BAND', 2**15)
+    quick = frames(starter, photo, poses)
+    monkeypatch.setattr(canvas, 'PIXELS_PER_BAND', 2**30)
+    monkeypatch.setattr(painter, 'BLOCKS_PER_HEIGHT', 10**6)
+    assert 45 < psnr(quick, frames(starter, photo, poses)) < 100
 
 
 def test_it_is_small():

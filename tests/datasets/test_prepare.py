@@ -45,6 +45,13 @@ def test_both_layouts_of_tai_chi_hd_give_the_frames_and_their_joints(tmp_path):
         assert max(pose_distance(a, b) for a, b in zip(clip.keypoints, truth, strict=True)) < 0.04
 
 
+def test_a_large_wide_video_is_stored_with_its_joints_on_the_person(tmp_path, detector):
+    write_video(tmp_path / 'wide.mp4', dance(2, (2000, 1100)))
+    prepare(tmp_path / 'wide.mp4', tmp_path / 'data')
+    clip = Clip(tmp_path / 'data/wide.clip')
+    assert pose_distance(detector.people(clip.frame(0, 256))[0], clip.keypoints[0] * (256, 256, 1)) < 0.02
+
+
 def test_penn_action_keeps_its_labels_and_its_split(tmp_path, detector):
     (tmp_path / 'raw/labels').mkdir(parents=True)
     for name, train in (('0001', 1), ('0002', -1)):

@@ -7,15 +7,27 @@ from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.bodies.dance import rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.figures import Figure
+from mmqscraft.media.video import open_video
+from mmqscraft.poses import tracking
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.skeleton import BODY, JOINT, found, mirror_order, pose_distance
 from mmqscraft.poses.smoothing import fill_gaps, smooth
 from mmqscraft.poses.tracking import follow
-from tests.footage import DANCER, on_wall
+from tests.footage import DANCER, dance, on_wall, true_poses
 
 TIMES = np.arange(75) / 25
 DANCES = [np.stack([Figure(look, look).keypoints(time) for time in TIMES]) for look in range(2)]
+
+
+def test_frames_taken_by_twos_give_poses_as_good_as_those_taken_singly(detector, monkeypatch):
+    video, truth = open_video(dance(15), 25), true_poses(15)
+    paired = tracking.track_video(video, detector).keypoints
+    monkeypatch.setattr(tracking, 'CLOSE', 0)
+    single = tracking.track_video(video, detector).keypoints
+    errors = [np.mean([*map(pose_distance, poses, truth)]) for poses in (paired, single)]
+    assert not np.array_equal(paired, single)
+    assert errors[0] < 1.1 * errors[1] < 0.04
 
 
 def placed(dance, height, start, end):

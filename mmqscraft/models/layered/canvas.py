@@ -10,6 +10,7 @@ from torch import Tensor
 
 from mmqscraft.models.layered.sheets import Detail, Sharp
 
+PIXELS_PER_BAND = 2**20  # It bounds the memory that a large photo takes.
 FAINT = 1e-3  # A layer with no more weight than this anywhere is left out.
 
 
@@ -21,23 +22,28 @@ class Window(NamedTuple):
     square: tuple[float, float, float]
 
     @classmethod
-    def around(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, int]) -> 'Window | None':
-        """The pixels of a picture that lie in or beside the grid's `shown` cells, if there are any."""
+    def over(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, int], step: int = 1) -> list['Window']:
+        """The pixels of a picture that lie in or beside the grid's `shown` cells, in bands of whole blocks."""
         (x, y, half), spans = square.tolist(), []
         for centre, cells, side in ((y, shown.any(1), shape[0]), (x, shown.any(0), shape[1])):
             first, last = cells.nonzero()[[0, -1], 0].tolist() if cells.any() else (1, -2)
             edges = (round(centre + (2 * edge / len(shown) - 1) * half) for edge in (first - 1, last + 2))
-            spans.append(slice(*(min(max(edge, 0), side) for edge in edges)))
-        return cls(spans[0], spans[1], (x, y, half)) if all(span.start < span.stop for span in spans) else None
+            spans.append([min(max(edge, 0), side) for edge in edges])
+        (top, bottom), (left, right) = spans
+        if left >= right:
+            return []
+        rows = math.ceil(PIXELS_PER_BAND / (right - left) / step) * step
+        return [
+            cls(slice(row, min(row + rows, bottom)), slice(left, right), (x, y, half))
+            for row in range(top, bottom, rows)
+        ]
 
-    def places(self, device: torch.device, step: int = 1) -> tuple[Tensor, Tensor]:
-        """The y of each row and the x of each column of blocks of `step` pixels, from -1 to 1 across the square."""
+    def places(self, rows: Tensor, columns: Tensor, step: int = 1) -> tuple[Tensor, Tensor]:
+        """The y and x, from -1 to 1 across the square, of rows and columns of blocks of `step` pixels."""
         x, y, half = self.square
-        ys, xs = (
-            (torch.arange(span.start, span.stop, step, device=device) + step / 2 - centre) / half
-            for span, centre in ((self.rows, y), (self.columns, x))
-        )
-        return ys, xs
+        return (self.rows.start + step * (rows + 0.5) - y) / half, (
+            self.columns.start + step * (columns + 0.5) - x
+        ) / half
 
     def enlarged(self, grid: Tensor, cubic: bool = False) -> Tensor:
         """An (S, S) map at each pixel, by linear or Catmull-Rom interpolation."""
@@ -49,7 +55,8 @@ class Window(NamedTuple):
             gap = (cells - torch.arange(len(grid), device=grid.device)).abs().clamp(max=2)
             return torch.where(gap < 1, (1.5 * gap - 2.5) * gap * gap + 1, ((2.5 - 0.5 * gap) * gap - 4) * gap + 2)
 
-        down, across = map(weights, self.places(grid.device))
+        steps = (torch.arange(span.stop - span.start, device=grid.device) for span in (self.rows, self.columns))
+        down, across = map(weights, self.places(next(steps), next(steps)))
         return down @ grid @ across.T
 
 
@@ -64,18 +71,22 @@ class Blocks(NamedTuple):
     @classmethod
     def under(cls, opacity: Tensor, step: int) -> 'Blocks':
         """Those that show, and their neighbours, between which the pixels are interpolated."""
-        shown = opacity if step == 1 else F.max_pool2d(F.avg_pool2d(opacity[None], step, ceil_mode=True), 3, 1, 1)[0]
-        row, column = shown.nonzero(as_tuple=True)
+        if step == 1:
+            row, column = opacity.nonzero(as_tuple=True)
+        else:  # A neighbour may lie just outside the window.
+            row, column = (
+                F.max_pool2d(F.pad(F.avg_pool2d(opacity[None], step, ceil_mode=True), [1] * 4), 3, 1, 1)[0].nonzero().T
+                - 1
+            )
         return cls(row, column, (opacity.shape[0], opacity.shape[1]), step)
 
     def picture(self, values: Tensor) -> Tensor:
         """(C, N) values as (C, H, W) pixels."""
-        height, width = self.shape
-        grid = values.new_zeros(len(values), math.ceil(height / self.step), math.ceil(width / self.step))
-        grid[:, self.row, self.column] = values
-        if self.step == 1:
-            return grid
-        return F.interpolate(grid[None], scale_factor=self.step, mode='bilinear')[0, :, :height, :width]
+        (height, width), step = self.shape, self.step
+        grid = values.new_zeros(len(values), math.ceil(height / step) + 2, math.ceil(width / step) + 2)
+        grid[:, self.row + 1, self.column + 1] = values
+        pixels = grid if step == 1 else F.interpolate(grid[None], scale_factor=step, mode='bilinear')[0]
+        return pixels[:, step : step + height, step : step + width]
 
     def sharpened(self, colours: Tensor, sharp: Sharp, detail: Detail) -> Tensor:
         """The (3, N) colours as a picture, with the share of each pixel that comes straight from the photos."""

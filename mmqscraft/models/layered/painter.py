@@ -14,8 +14,7 @@ from mmqscraft.models.layered.finishing import finished
 from mmqscraft.models.layered.network import L, LayeredQSCraft
 from mmqscraft.models.layered.plate import filled
 from mmqscraft.models.layered.rig import Maps, Rig
-from mmqscraft.models.layered.sheets import Detail, spread, stacked
-from mmqscraft.models.qscraft.network import to_signed
+from mmqscraft.models.layered.sheets import Detail, spread
 from mmqscraft.poses.framing import Framed, cutout
 from mmqscraft.poses.limbs import completed, statures, steadied
 from mmqscraft.poses.portrait import Portrait
@@ -37,11 +36,11 @@ class Painter:
         framed = Framed.around(np.stack([p.pose for p in portraits]), np.array([p.stature for p in portraits]))
         cutouts = torch.stack([self._cutout(*pair) for pair in zip(portraits, framed.square, strict=True)])
         self.source = network.quantize(cutouts[None], self._rig(framed))
-        self.square, self.detail = framed.square[0], self._detail(portraits, framed.square)
         self.photo, self.plate = (
             self._tensor(image).permute(2, 0, 1).contiguous()
             for image in (self.portrait.image, filled(self.portrait.image, self.portrait.hole))
         )
+        self.square, self.detail = framed.square[0], self._detail(portraits, framed.square)
         self.hole, self.limbs = self._tensor(self.portrait.hole), self.source.limbs[0].softmax(0)
         self.shape, self.step = self.portrait.hole.shape, max(int(self.portrait.stature / BLOCKS_PER_HEIGHT), 1)
 
@@ -64,25 +63,27 @@ class Painter:
         return [np.dstack(list(frame.cpu().numpy())) for frame in frames]
 
     def _frame(self, maps: Maps, index: int, fields: Tensor, square: np.ndarray, still: Tensor) -> Tensor:
-        frame, moving = self.plate.clone(), torch.zeros(self.hole.shape, device=self.device) if still.any() else None
-        if window := Window.around(fields[L] > 0.2, square, self.shape):
+        frame, unmoved = self.plate.clone(), torch.tensordot(still, self.limbs, 1)
+        # A limb that has not moved keeps the photo's pixels, with their fringe and their shadow, where no other passes.
+        free = self.hole.half() if still.any() else None
+        for window in Window.over(fields[L] > 0.2, square, self.shape, self.step):
             # The model gives each cell's cover. Enlarged and steepened, that is an edge a pixel or two wide.
             steepness = max(1.6 * window.square[2] / self.network.size, 2.5)
             opacity = window.enlarged((fields[L] - 0.5) * steepness, cubic=True).add_(0.5).clamp_(0, 1)
-            blocks, (ys, xs) = Blocks.under(opacity, self.step), window.places(self.device, self.step)
-            points, frames = torch.stack([xs[blocks.column], ys[blocks.row]], -1), torch.full_like(blocks.row, index)
+            blocks = Blocks.under(opacity, self.step)
+            points = torch.stack(window.places(blocks.row, blocks.column, self.step)[::-1], -1)
+            frames = torch.full_like(blocks.row, index)
             crafted = self.network.craft(self.source, maps, frames, points, _at(fields, points), self.detail)
             assert crafted.sharp is not None
             person = blocks.sharpened(crafted.colours, crafted.sharp, self.detail)
             _blend(frame[:, window.rows, window.columns], person.add_(1).mul_(127.5).clamp_(0, 255), opacity)
-            if moving is not None:
-                moving[window.rows, window.columns] = opacity * blocks.picture(1 - still[None] @ crafted.shares)[0]
-        # A limb that has not moved keeps the photo's pixels, with their fringe and their shadow.
-        unmoved = torch.tensordot(still, self.limbs, 1)
-        if moving is not None and (window := Window.around(unmoved > 1e-3, self.square, self.shape)):
-            box = window.rows, window.columns
-            kept = window.enlarged(unmoved).mul_(self.hole[box]).mul_(1 - moving[box])
-            _blend(frame[:, box[0], box[1]], self.photo[:, box[0], box[1]].float(), kept)
+            if free is not None:
+                free[window.rows, window.columns] *= 1 - opacity * blocks.picture(1 - still[None] @ crafted.shares)[0]
+        if free is not None:
+            for window in Window.over(unmoved > 1e-3, self.square, self.shape):
+                rows, columns, _ = window
+                kept = window.enlarged(unmoved).mul_(free[rows, columns])
+                _blend(frame[:, rows, columns], self.photo[:, rows, columns].float(), kept)
         return frame
 
     def _stillness(self, poses: np.ndarray) -> Tensor:
@@ -112,9 +113,11 @@ class Painter:
                 self._tensor(np.array(picture.resize(size, Image.Resampling.LANCZOS, portrait.box)))
                 for picture in (Image.fromarray(portrait.image), portrait.core)
             )
-            layers.append(torch.cat([to_signed(colours), mask[None] / 255]))
+            layers.append(torch.dstack([colours, mask]))
         centres, halves = (boxes[:, 2:] + boxes[:, :2]) / 2 - squares[:, :2], (boxes[:, 2:] - boxes[:, :2]) / 2
-        return Detail(stacked(torch.stack(layers)), self._tensor(np.hstack([centres, halves]) / squares[:, 2:]).float())
+        stack = torch.cat(layers).float().permute(2, 0, 1)[None].div_(255)
+        stack[:, :3].mul_(2).sub_(1)
+        return Detail(stack, self._tensor(np.hstack([centres, halves]) / squares[:, 2:]).float())
 
     def _rig(self, framed: Framed) -> Rig:
         return Rig.of(self._tensor(framed.joints)[None], self._tensor(framed.stature)[None])

@@ -20,27 +20,30 @@ Shape = tuple[int, int]
 
 def filled(photo: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """A copy of (H, W, 3) uint8 pixels with the boolean hole filled."""
-    plate, (rows, columns) = photo.copy(), np.nonzero(hole)
+    plate, rows, columns = photo.copy(), np.flatnonzero(hole.any(1)), np.flatnonzero(hole.any(0))
     if not len(rows) or hole.all():
         return plate
     room = round(SURROUNDINGS * max(np.ptp(rows), np.ptp(columns))) + PATCH
     window = tuple(slice(max(axis.min() - room, 0), axis.max() + room) for axis in (rows, columns))
     pixels, gap = torch.from_numpy(plate[window]).permute(2, 0, 1), torch.from_numpy(hole[window])
     shape = _scaled(gap.shape, min(WORKING_SIDE / max(gap.shape), 1), PATCH)
-    cover = F.adaptive_avg_pool2d((~gap).float()[None, None], shape)
-    small = F.adaptive_avg_pool2d((pixels * ~gap).float()[None], shape) / (255 * cover.clamp(min=1e-6))
+    cover = _shrunk(~gap[None], shape)
+    small = _shrunk(pixels * ~gap, shape) / (255 * cover.clamp(min=1e-6))
     guess, moves = _complete(spread(small, (cover > 0).float()), (cover > 0.999).float())
     # There are no moves if no patch fits beside the person.
     copied = _copy(pixels, moves, shape) if len(moves) else F.interpolate(guess * 255, gap.shape, mode='bilinear')[0]
-    copied += _mismatch(F.adaptive_avg_pool2d(copied[None], shape), 255 * small, cover > 0.999, gap.shape)
-    plate[window][hole[window]] = copied[:, gap].T.round().clamp(0, 255).byte().numpy()
+    # What the patches are off by just outside the hole is carried inwards, or the hole's edge would be a seam.
+    rim = (cover > 0.999) * F.max_pool2d((cover <= 0.999).float(), 3, 1, 1)
+    mismatch = spread((255 * small - _shrunk(copied, shape)) * rim, rim)
+    for own, copy, mend in zip(pixels, copied, mismatch.split(1, 1), strict=True):
+        copy += F.interpolate(mend, gap.shape, mode='bilinear')[0, 0]
+        own.copy_(copy.round_().clamp_(0, 255).byte().where(gap, own))
     return plate
 
 
-def _mismatch(copied: Tensor, photo: Tensor, known: Tensor, size: torch.Size) -> Tensor:
-    """How far the patches are off just outside the hole, carried inwards. Without it, the hole's edge is a seam."""
-    rim = known * F.max_pool2d((~known).float(), 3, 1, 1)
-    return F.interpolate(spread((photo - copied) * rim, rim), size, mode='bilinear')[0]
+def _shrunk(channels: Tensor, shape: Shape) -> Tensor:
+    """(1, C, h, w). One channel at a time, as a large photo in floats would set the peak memory."""
+    return torch.stack([F.adaptive_avg_pool2d(channel[None].float(), shape) for channel in channels], 1)
 
 
 def _scaled(shape: torch.Size, scale: float, least: int) -> Shape:

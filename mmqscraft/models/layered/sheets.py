@@ -44,7 +44,7 @@ def sample(stack: Tensor, height: int, indices: Tensor, places: Tensor) -> Tenso
 class Detail(NamedTuple):
     """The box around the person in each of P photos, at full resolution."""
 
-    stack: Tensor  # The colours, and where they are surely the person's alone.
+    stack: Tensor  # As `stacked` gives it: the colours, and where they are surely the person's alone.
     boxes: Tensor  # (P, 4): each box's centre and half sides, in its photo's square.
 
     def in_boxes(self, photos: Tensor, places: Tensor) -> Tensor:
