@@ -22,7 +22,7 @@ class Window(NamedTuple):
     square: tuple[float, float, float]
 
     @classmethod
-    def over(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, int], step: int = 1) -> list['Window']:
+    def over(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, ...], step: int = 1) -> list['Window']:
         """The pixels of a picture that lie in or beside the grid's `shown` cells, in bands of whole blocks."""
         (x, y, half), spans = square.tolist(), []
         for centre, cells, side in ((y, shown.any(1), shape[0]), (x, shown.any(0), shape[1])):

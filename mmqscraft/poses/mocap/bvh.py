@@ -65,7 +65,7 @@ def parse_bvh(text: str) -> Capture:
     if not frames or not text[motion.end() :].strip():
         raise ValueError('it has no frames')
     try:
-        values = np.loadtxt(io.StringIO(text[motion.end() :]), ndmin=2)
+        values = np.loadtxt(text[motion.end() :].splitlines(), ndmin=2)
     except ValueError as error:
         raise ValueError(f'its frames are cut short or damaged ({str(error).partition(";")[0]})') from error
     if values.shape != (frames, channels):

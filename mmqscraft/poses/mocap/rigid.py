@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.signal import savgol_filter
 from scipy.spatial.transform import Rotation
 
 from mmqscraft.poses.mocap.armature import Armature, unit
 from mmqscraft.poses.mocap.features import CONTACTS, to_joints
 
-SMOOTHING_SECONDS = 0.035
+SMOOTHED_FRAMES = 5
+LIKELY_CONTACT = 0.3  # A running foot is down for a frame or two, and the denoiser hedges on those.
 # Where the bone that ends at a joint points in a T-pose, for the left side. The others point up.
 _AT_REST = {
     **dict.fromkeys(('shoulder', 'elbow', 'wrist'), (1.0, 0.0, 0.0)),
@@ -38,8 +39,8 @@ class Body(NamedTuple):
 def finished(features: np.ndarray, armature: Armature) -> Body:
     """What a user gets for (T, features) from the denoiser."""
     joints = to_joints(features, armature) * armature.metres
-    joints = gaussian_filter1d(joints, SMOOTHING_SECONDS * armature.fps, axis=0, mode='nearest')
-    return planted(fitted(joints, armature), features[:, -CONTACTS:] > 0.5)
+    joints = savgol_filter(joints, SMOOTHED_FRAMES, 2, axis=0)
+    return planted(fitted(joints, armature), features[:, -CONTACTS:] > LIKELY_CONTACT)
 
 
 def fitted(joints: np.ndarray, armature: Armature) -> Body:
