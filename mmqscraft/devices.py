@@ -11,6 +11,7 @@ import torch
 from mmqscraft.errors import UserError, reason
 
 PRECISIONS = ('auto', 'fp32', 'bf16')
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == 'glibc' else None
 _CPU_INFO = Path('/proc/cpuinfo')
 # Without these instructions, bfloat16 is emulated and slower than float32.
 _CPU_HAS_BF16 = _CPU_INFO.exists() and 'avx512_bf16' in _CPU_INFO.read_text()
@@ -28,10 +29,16 @@ def pick_device(name: str | torch.device | None = None) -> torch.device:
 
 def keep_freed_memory() -> None:
     """Has glibc reuse the blocks of tensors up to 32 MB. It would hand each back, and page it in again for the next."""
-    if platform.libc_ver()[0] == 'glibc':
+    if _GLIBC:
         trim_threshold, mmap_threshold = -1, -3
         for option, megabytes in ((trim_threshold, 128), (mmap_threshold, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+            _GLIBC.mallopt(option, megabytes << 20)
+
+
+def return_freed_memory() -> None:
+    """For when one kind of work ends, and the next will not reuse its blocks."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def uses_bf16(device: torch.device, precision: str) -> bool:

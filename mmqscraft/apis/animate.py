@@ -12,7 +12,7 @@ import torch
 
 from mmqscraft.apis.pose import Driver, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
-from mmqscraft.devices import keep_freed_memory, pick_device
+from mmqscraft.devices import keep_freed_memory, pick_device, return_freed_memory
 from mmqscraft.engine.model_file import STARTER, load_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, existing, replacing
@@ -63,10 +63,10 @@ class Animator:
     ) -> None:
         self.device, self.path = pick_device(device), STARTER if model is None else model
         self.model = load_model(self.path)
-        keep_freed_memory()
         self.network = self.model.network.to(self.device)
         if isinstance(self.network, QSCraft):
             self.network = tuned(self.network, precision)
+            keep_freed_memory()
         self.choice, self.precision, self.top_k, self.seed, self.progress = detector, precision, top_k, seed, progress
 
     @cached_property
@@ -145,12 +145,14 @@ class Animator:
 
     def frames(self, scene: Scene) -> Iterator[np.ndarray]:
         """The second pass: (H, W, 3) RGB frames, made a batch at a time."""
+        return_freed_memory()
         if isinstance(self.network, QSCraft):
             frames: Iterator[np.ndarray] = map(scene.paste, self._patches(self.network, scene), scene.poses)
         else:
             portraits = [Portrait(scene.photo, scene.photo_pose), *scene.more_photos]
             times = scene.timeline.times if scene.continuous else None
             frames = Painter(self.network, portraits, self.precision).frames(scene.poses, times)
+            return_freed_memory()
         return with_progress(frames, len(scene.poses), 'Animating', self.progress)
 
     def _refuse_unfit_options(self, more_photos: int) -> None:

@@ -84,6 +84,9 @@ def evaluate(
     check_output(Path(config.work_dir, 'scores.json'))
     join_processes(config, launcher)
     config.resume = False
+    # The runner would load the training data too, which a test neither needs nor may have.
+    config.update(dict.fromkeys(('train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler')))
+    config.update(dict.fromkeys(('val_dataloader', 'val_cfg', 'val_evaluator')))
     if results is not None:
         config.model, config.load_from = {'type': 'SavedResults', 'folder': str(results)}, None
     elif checkpoint is None and not Path(config.work_dir, FINAL).is_file():

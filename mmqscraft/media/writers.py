@@ -21,7 +21,8 @@ from mmqscraft.media.video import VideoFile
 
 Write = Callable[[np.ndarray], None]
 # Without B-frames, packets come out in the order of the frames, and uneven times survive in every player.
-_H264 = 'libx264', {'crf': '18', 'preset': 'veryfast', 'bf': '0'}, 'aac'
+# Each frame of lookahead holds several times its size in memory.
+_H264 = 'libx264', {'crf': '18', 'preset': 'veryfast', 'bf': '0', 'rc-lookahead': '4'}, 'aac'
 _VP9 = 'libvpx-vp9', {'crf': '24', 'b': '0', 'deadline': 'realtime', 'cpu-used': '6', 'row-mt': '1'}, 'libopus'
 VIDEO_CODECS = {'.mp4': _H264, '.m4v': _H264, '.mov': _H264, '.mkv': _H264, '.webm': _VP9}
 PICTURE_SUFFIXES = ('.png', '.jpg', '.jpeg', '.webp')

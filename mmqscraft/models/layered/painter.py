@@ -54,13 +54,13 @@ class Painter:
             yield from self._batch(Framed(*(part[batch] for part in framed)), poses[batch])
 
     @torch.no_grad()
-    def _batch(self, framed: Framed, poses: np.ndarray) -> list[np.ndarray]:
+    def _batch(self, framed: Framed, poses: np.ndarray) -> Iterator[np.ndarray]:
         rig = self._rig(framed)
         with autocast(self.device, self.precision):
             layout = self.network(self.source, rig)
         parts = zip(finished(layout, rig), framed.square, self._stillness(poses), strict=True)
-        frames = (self._frame(layout.maps, index, *part) for index, part in enumerate(parts))
-        return [np.dstack(list(frame.cpu().numpy())) for frame in frames]
+        for index, part in enumerate(parts):
+            yield np.dstack(list(self._frame(layout.maps, index, *part).cpu().numpy()))
 
     def _frame(self, maps: Maps, index: int, fields: Tensor, square: np.ndarray, still: Tensor) -> Tensor:
         frame, unmoved = self.plate.clone(), torch.tensordot(still, self.limbs, 1)
