@@ -28,6 +28,7 @@ def test_the_wheel_has_every_file_and_trains_a_shipped_recipe_outside_the_checko
             (site / place / file.relative_to(source / folder)).is_file() for file in (source / folder).rglob('*.py')
         )
     assert (site / 'mmqscraft/starter.safetensors').is_file()
+    assert (site / 'mmqscraft/motion_starter.safetensors').is_file()
     shutil.rmtree(source)
     command = sys.executable, '-m', 'mmqscraft', 'train', 'configs/qscraft_small.py', '--data', clips, *flags(tiny(1))
     run(*command, cwd=tmp_path, env={'PYTHONPATH': str(site)})

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -64,9 +64,7 @@ class Animator:
         self.device, self.path = pick_device(device), STARTER if model is None else model
         self.model = load_model(self.path)
         self.network = self.model.network.to(self.device)
-        if isinstance(self.network, QSCraft):
-            self.network = tuned(self.network, precision)
-            keep_freed_memory()
+        self._tuned = cache(tuned)  # By precision, which the inferencer sets for each call.
         self.choice, self.precision, self.top_k, self.seed, self.progress = detector, precision, top_k, seed, progress
 
     @cached_property
@@ -147,7 +145,9 @@ class Animator:
         """The second pass: (H, W, 3) RGB frames, made a batch at a time."""
         return_freed_memory()
         if isinstance(self.network, QSCraft):
-            frames: Iterator[np.ndarray] = map(scene.paste, self._patches(self.network, scene), scene.poses)
+            keep_freed_memory()
+            patches = self._patches(self._tuned(self.network, self.precision), scene)
+            frames: Iterator[np.ndarray] = map(scene.paste, patches, scene.poses)
         else:
             portraits = [Portrait(scene.photo, scene.photo_pose), *scene.more_photos]
             times = scene.timeline.times if scene.continuous else None

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from mmqscraft import devices
+from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.datasets.clips import ReconstructionClips
 from mmqscraft.engine.model_file import load_model
 from mmqscraft.models.int8 import Int8Conv, Int8Linear, int8_works
@@ -17,6 +18,7 @@ from mmqscraft.models.qscraft import sampling
 from mmqscraft.models.qscraft.craft import Upsample
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.tuning import tuned
+from tests.footage import dance
 from tests.helpers import same_weights
 
 seeds = st.integers(0, 2**31)
@@ -73,6 +75,15 @@ def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(mod
     assert ours == pytest.approx(exact, rel=0.05)
     assert torch.equal(fast.quantize(inputs[0]), network.quantize(inputs[0]))
     assert same_weights(before, network.state_dict())
+
+
+def test_the_inferencers_precision_reaches_the_network(model, animator, detector):
+    inferencer, inputs = QSCraftInferencer(model, detector=detector), dict(img=dance(1)[0], video=dance(2))
+    low, full = (
+        inferencer(**inputs, extra_parameters=dict(precision=name))['infer_results'] for name in ('bf16', 'fp32')
+    )
+    assert (full == [*animator.frames(animator.scene(*inputs.values()))]).all()
+    assert (full != low).any()
 
 
 def test_without_native_bfloat16_the_default_is_float32(model, monkeypatch):
