@@ -12,6 +12,7 @@ from mmqscraft import devices
 from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.datasets.clips import ReconstructionClips
 from mmqscraft.engine.model_file import load_model
+from mmqscraft.models import int8
 from mmqscraft.models.int8 import Int8Conv, Int8Linear, int8_works
 from mmqscraft.models.perceptual import LPIPS
 from mmqscraft.models.qscraft import sampling
@@ -51,15 +52,28 @@ def test_an_int8_linear_layer_is_near_for_quiet_and_loud_tokens_alike(seed):
 
 
 @needs_int8
-@pytest.mark.parametrize(('side', 'spike', 'limit'), [(8, 1, 0.03), (48, 1, 0.03), (48, 200, 0.08)])
+@pytest.mark.parametrize('side', [8, 48])
 @torch.no_grad()
-def test_an_int8_convolution_is_near_even_beside_a_spike_and_ignores_its_batch(side, spike, limit):
-    layer, x = nn.Conv2d(16, 16, 3, padding=1, bias=False), F.silu(torch.randn(2, 16, side, side))
-    x[0, 0, 0, 0] = spike
+def test_an_int8_convolution_is_near_and_ignores_its_batch(side):
+    layer, x = nn.Conv2d(16, 16, 3, padding=1), F.silu(torch.randn(2, 16, side, side))
     x = x.bfloat16().contiguous(memory_format=torch.channels_last)
     ours = Int8Conv(layer)(x.clone())
-    assert relative_error(ours[0, :, 2:], layer(x.float())[0, :, 2:]) < limit
+    assert relative_error(ours, layer(x.float())) < 0.03
     assert torch.equal(ours[1:], Int8Conv(layer)(x[1:].clone()))
+
+
+@needs_int8
+@torch.no_grad()
+def test_evening_out_the_channels_spares_the_rest_of_a_picture_with_a_spike(monkeypatch):
+    layer, x = nn.Conv2d(16, 16, 3, padding=1), F.silu(torch.randn(1, 16, 48, 48)).bfloat16()
+    x[0, 0, 0, 0] = 200
+
+    def error():
+        return relative_error(Int8Conv(layer)(x.clone())[0, :, 2:], layer(x.float())[0, :, 2:])
+
+    evened = error()
+    monkeypatch.setattr(int8, '_EVENED_PIXELS', 10**9)
+    assert evened < error() / 2
 
 
 @pytest.mark.parametrize('precision', ['bf16', pytest.param('auto', marks=needs_int8)])
@@ -72,7 +86,7 @@ def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(mod
     fast = tuned(network, precision, int8_width=0)
     assert any(isinstance(layer, Int8Conv) for layer in fast.modules()) == (precision == 'auto')
     ours, exact = (F.l1_loss(one(*inputs).float(), to_signed(clip['frames'])) for one in (fast, network))
-    assert ours == pytest.approx(exact, rel=0.05)
+    assert float(ours) == pytest.approx(float(exact), rel=0.05)
     assert torch.equal(fast.quantize(inputs[0]), network.quantize(inputs[0]))
     assert same_weights(before, network.state_dict())
 

@@ -1,5 +1,6 @@
 """The frozen Hugging Face model that reads sentences."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -63,6 +64,7 @@ class Language:
     def _load(self, offline: bool) -> tuple[Any, Any]:
         from transformers import AutoModel, AutoTokenizer
 
+        os.environ.setdefault('TOKENIZERS_PARALLELISM', 'false')  # Or it warns in each data loader's process.
         options = {'local_files_only': offline, 'trust_remote_code': False}
         with torch.random.fork_rng([]):
             model = AutoModel.from_pretrained(self.name, **options).eval()
