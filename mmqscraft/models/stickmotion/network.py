@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from mmqscraft.devices import full_precision
 from mmqscraft.models.stickmotion.denoiser import SLOTS, Denoiser
 from mmqscraft.models.stickmotion.diffusion import sample
 from mmqscraft.models.stickmotion.encoders import StickmanEncoder, TextEncoder, Tokens
@@ -56,8 +57,9 @@ class StickMotion(nn.Module):
 
     def conditions(self, sentences: Sequence[str], stickmen: Tensor, given: Tensor) -> tuple[Tokens, Tokens]:
         """B sentences, empty for none, and (B, 3, 6, 64, 2) stickmen, of which those (B, 3) `given` count."""
-        vectors = self.stickman_encoder.eval()(stickmen.flatten(0, 1)).unflatten(0, given.shape)
-        vectors = nn.functional.layer_norm(vectors.float(), vectors.shape[-1:])
+        with full_precision(given.device):  # Under a CPU's autocast, torch 2.1's frozen transformer layers fail.
+            vectors = self.stickman_encoder.eval()(stickmen.flatten(0, 1)).unflatten(0, given.shape)
+        vectors = nn.functional.layer_norm(vectors, vectors.shape[-1:])
         text = self.text_encoder(self.language(sentences, given.device))
         return text, Tokens(self.stickman_mlp(vectors + self.slots), given)
 
