@@ -47,6 +47,13 @@ def test_a_large_frame_made_in_blocks_and_bands_is_the_one_made_pixel_by_pixel(s
     assert 45 < psnr(quick, frames(starter, photo, poses)) < 100
 
 
+def test_a_large_person_can_walk_out_of_the_picture(starter):
+    shot = Person(1).shoot(rest_posture(), 800)
+    made = frames(starter, shot.image, [shot.pose + np.array([shift, 0, 0]) for shift in range(600, 760, 10)])
+    assert not np.array_equal(made[0], made[-1])
+    assert np.array_equal(made[-2], made[-1])
+
+
 def test_it_is_small():
     assert STARTER.stat().st_size <= 15e6
 

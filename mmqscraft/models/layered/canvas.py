@@ -41,9 +41,8 @@ class Window(NamedTuple):
     def places(self, rows: Tensor, columns: Tensor, step: int = 1) -> tuple[Tensor, Tensor]:
         """The y and x, from -1 to 1 across the square, of rows and columns of blocks of `step` pixels."""
         x, y, half = self.square
-        return (self.rows.start + step * (rows + 0.5) - y) / half, (
-            self.columns.start + step * (columns + 0.5) - x
-        ) / half
+        down, across = self.rows.start + step * (rows + 0.5), self.columns.start + step * (columns + 0.5)
+        return (down - y) / half, (across - x) / half
 
     def enlarged(self, grid: Tensor, cubic: bool = False) -> Tensor:
         """An (S, S) map at each pixel, by linear or Catmull-Rom interpolation."""
@@ -74,10 +73,8 @@ class Blocks(NamedTuple):
         if step == 1:
             row, column = opacity.nonzero(as_tuple=True)
         else:  # A neighbour may lie just outside the window.
-            row, column = (
-                F.max_pool2d(F.pad(F.avg_pool2d(opacity[None], step, ceil_mode=True), [1] * 4), 3, 1, 1)[0].nonzero().T
-                - 1
-            )
+            shown = F.pad(F.avg_pool2d(opacity[None], step, ceil_mode=True), [1] * 4)
+            row, column = F.max_pool2d(shown, 3, 1, 1)[0].nonzero().T - 1
         return cls(row, column, (opacity.shape[0], opacity.shape[1]), step)
 
     def picture(self, values: Tensor) -> Tensor:
