@@ -59,7 +59,8 @@ def train(
         if amp and get_device() == 'cpu':  # mmengine's AmpOptimWrapper needs an accelerator.
             config.model.precision = 'auto'
         elif amp:
-            config.model.precision = 'fp32'  # It leaves the wrapper's float16 alone.
+            if 'precision' in config.model:
+                config.model.precision = 'fp32'  # It leaves the wrapper's float16 alone.
             config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
         if auto_scale_lr:
             config.merge_from_dict({'auto_scale_lr.enable': True})
