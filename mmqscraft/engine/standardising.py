@@ -13,13 +13,16 @@ class StandardiseHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         dataset = runner.train_dataloader.dataset
-        mean, spread = dataset.statistics()
-        for module in runner.model.modules():
-            if isinstance(module, Standardiser):
-                if len(module.mean) != len(mean):
-                    raise UserError(
-                        f'{dataset.name}: has {len(mean)} features a frame, but the model takes {len(module.mean)}; '
-                        'BVH files need stickmotion_small, and HumanML3D and KIT-ML their own configs'
-                    )
-                if not module.mean.any():
-                    module.mean.copy_(torch.from_numpy(mean)), module.spread.copy_(torch.from_numpy(spread))
+        standardisers = [module for module in runner.model.modules() if isinstance(module, Standardiser)]
+        features = dataset.recordings[0].features.shape[1]
+        for module in standardisers:
+            if len(module.mean) != features:
+                raise UserError(
+                    f'{dataset.name}: has {features} features a frame, but the model takes {len(module.mean)}; '
+                    'BVH files need stickmotion_small, and HumanML3D and KIT-ML their own configs'
+                )
+        if unset := [module for module in standardisers if not module.mean.any()]:
+            mean, spread = map(torch.from_numpy, dataset.statistics())
+            for module in unset:
+                module.mean.copy_(mean)
+                module.spread.copy_(spread)
