@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mmqscraft.apis.pose import Driver, motion_of, open_driver
+from mmqscraft.apis.pose import Driver, is_capture_path, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
 from mmqscraft.devices import keep_freed_memory, pick_device, return_freed_memory
 from mmqscraft.engine.model_file import STARTER, load_model
@@ -221,6 +221,6 @@ def _refuse_swapped(photo: Picture, driver: Driver) -> None:
     drives_with_picture = isinstance(driver, str | os.PathLike) and Path(driver).suffix.lower() in PHOTO_SUFFIXES
     is_gif = Path(photo).suffix.lower() == '.gif'
     moves = VideoFile(existing(photo)).length > 1 and drives_with_picture if is_gif else is_video_path(photo)
-    if moves or existing(photo).is_dir() or is_keypoints_path(photo) or Path(photo).suffix.lower() == '.bvh':
+    if moves or existing(photo).is_dir() or is_keypoints_path(photo) or is_capture_path(photo):
         advice = 'the arguments look swapped' if drives_with_picture else 'give a picture'
         raise UserError(f'{photo}: this is a driver, not a photo; {advice}: the photo comes first, then the driver')

@@ -28,11 +28,15 @@ def open_driver(driver: Driver, person: int | None, fps: float) -> Video | Motio
         raise UserError(f'person {person}: people are counted from 0')
     if isinstance(driver, Motion):
         return fill_gaps(driver)
-    if isinstance(driver, str | os.PathLike) and Path(driver).suffix.lower() == '.bvh':
+    if isinstance(driver, str | os.PathLike) and is_capture_path(driver):
         return _filmed_capture(driver, person)
     if isinstance(driver, str | os.PathLike) and is_keypoints_path(driver):
         return read_keypoints(driver, fps, person)
     return open_video(driver, fps)
+
+
+def is_capture_path(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == '.bvh'
 
 
 def _filmed_capture(path: PathLike, person: int | None) -> Motion:

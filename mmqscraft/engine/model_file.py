@@ -122,7 +122,7 @@ def _read_checkpoint(path: Path) -> tuple[dict[str, Tensor], str, str]:
     meta = checkpoint.get('meta', {})
     if 'network' not in meta:
         raise UserError(
-            f'{path}: not a checkpoint of the scrabble stage or the motion stage, which alone holds a whole model'
+            f'{path}: not a checkpoint of the scrabble stage or the motion stage, which alone hold a whole model'
         )
     return (
         under('network.', checkpoint['state_dict']),

@@ -67,10 +67,14 @@ class ClipMetric(BaseMetric):
         frames, averaged = sum(result['frames'] for result in results), 'clips' if self.per_clip else 'frames'
         data = f'{frames} frames of {len(clips)} clips at {results[0]["side"]} px, averaged over {averaged}'
         method = '; '.join([data, *(f'{name}: {value}' for name, value in self.scorer.method.items())])
-        print_log(f'\n{table(rows)}{method}', 'current')
-        return {f'{row}/{name}': value for row, scores in rows.items() for name, value in scores.items()} | {
-            'method': method
-        }
+        return report(rows, method)
+
+
+def report(rows: Mapping[str, Mapping[str, float]], method: str) -> dict[str, Any]:
+    """Logs the table, and returns its scores under names such as `result/L1`."""
+    print_log(f'\n{table(rows)}{method}', 'current')
+    named = {f'{row}/{name}': value for row, scores in rows.items() for name, value in scores.items()}
+    return {**named, 'method': method}
 
 
 def table(rows: Mapping[str, Mapping[str, float]]) -> str:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.evaluator import BaseMetric
-from mmengine.logging import print_log
 
 from mmqscraft.evaluation import motion_formulas as formulas
 from mmqscraft.evaluation.formulas import frechet_distance
-from mmqscraft.evaluation.metric import table
+from mmqscraft.evaluation.metric import report
 from mmqscraft.models.stickmotion.losses import windows
 from mmqscraft.poses.mocap.features import local_poses, to_features, to_joints
 from mmqscraft.poses.mocap.rigid import finished
@@ -63,10 +62,7 @@ class MotionMetric(BaseMetric):
             rows['result'] |= {'FID': frechet_distance(real, generated)} | _matching(texts, generated)
             rows['real'] |= _matching(texts, real)
             method += f'; {NOT_COMPARABLE}'
-        print_log(f'\n{table(rows)}{method}', 'current')
-        return {f'{row}/{name}': value for row, scores in rows.items() for name, value in scores.items()} | {
-            'method': method
-        }
+        return report(rows, method)
 
 
 def _matching(texts: np.ndarray, motions: np.ndarray) -> dict[str, float]:

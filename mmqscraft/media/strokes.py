@@ -23,7 +23,7 @@ def read_strokes(path: PathLike) -> list[np.ndarray]:
     data = read_bytes(path, MAX_BYTES)
     try:
         return _from_svg(data) if kind == '.svg' else checked_strokes(json.loads(data))
-    except (ValueError, TypeError, IndexError, ArithmeticError, SyntaxError, RecursionError, LookupError) as error:
+    except (ValueError, TypeError, ArithmeticError, SyntaxError, RecursionError, LookupError) as error:
         raise UserError(f'{path}: cannot read the drawing: {reason(error)}') from error
 
 

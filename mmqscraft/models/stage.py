@@ -19,6 +19,7 @@ from mmqscraft.models.qscraft.network import to_pixels
 from mmqscraft.poses.skeleton import BODY
 
 Batch = Mapping[str, Any]
+Config = Mapping[str, Any]
 PICTURED_FRAMES = 6
 
 

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmqscraft.poses.mocap.armature import unit
+
 SECONDS_PER_POSTURE = 1.2
 SOLE = 0.04  # The ankle's height.
 SIDES = (('left', 1), ('right', -1))
@@ -41,10 +43,6 @@ def turn(axis: str, angle: float) -> np.ndarray:
     matrix[first, first] = matrix[second, second] = np.cos(angle)
     matrix[second, first], matrix[first, second] = np.sin(angle), -np.sin(angle)
     return matrix
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
 
 
 class Dance:

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from mmqscraft.datasets.bodies.dance import Build, rest_posture, skeleton, turn, unit
+from mmqscraft.datasets.bodies.dance import Build, rest_posture, skeleton, turn
 from mmqscraft.datasets.bodies.outfit import Outfit, Waves, any_colour
 from mmqscraft.datasets.bodies.surface import ALONG, RINGS, SPOKES, Cut, tubes
 from mmqscraft.poses.limbs import LIMBS
+from mmqscraft.poses.mocap.armature import unit
 from mmqscraft.poses.skeleton import BODY
 
 LABELS_PER_HEIGHT = 200

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmqscraft.datasets.bodies.dance import SIDES, Skeleton, unit
+from mmqscraft.datasets.bodies.dance import SIDES, Skeleton
+from mmqscraft.poses.mocap.armature import unit
 
 RINGS, SPOKES = 24, 17
 ALONG = np.linspace(0, 1, RINGS)

@@ -26,7 +26,7 @@ class Performer:
 
     def __init__(self, random: np.random.Generator, frames: int, tempo: float) -> None:
         self.random, self.build = random, Build.draw(random)
-        self.time, self.tempo = np.arange(frames) / FPS * tempo, tempo
+        self.time = np.arange(frames) / FPS * tempo
         self.trunk = self.wander(6, 0.015) + random.normal(0, 0.015, 6)  # Bow, lean, twist; the head's three.
         at_ease = random.uniform((0.08, 1.1, -0.4, 0.1), (0.22, 1.7, 0, 0.4))
         self.arms = at_ease + self.wander(8, 0.02).reshape(frames, 2, 4)  # Rise, heading, roll, elbow.

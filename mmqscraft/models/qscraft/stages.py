@@ -1,7 +1,6 @@
 """The two training stages, as mmengine models."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import torch
 from mmengine.logging import MessageHub
@@ -15,11 +14,9 @@ from mmqscraft.models.qscraft.quantize import straight_through
 from mmqscraft.models.qscraft.scrabble import bag_mask
 from mmqscraft.models.qscraft.taming import load_taming
 from mmqscraft.models.qscraft.tuning import tuned
-from mmqscraft.models.stage import Batch, Stage, build
+from mmqscraft.models.stage import Batch, Config, Stage, build
 from mmqscraft.poses.drawing import draw_skeleton
 from mmqscraft.weights import load_strictly, stage_weights
-
-Config = Mapping[str, Any]
 
 
 class CraftStage(Stage):

@@ -91,7 +91,7 @@ class TextEncoder(nn.Module):
         noise: float = 0.0,
     ) -> None:
         super().__init__()
-        self.language, self.features, self.width, self.noise = language, features, width, noise
+        self.language, self.features, self.noise = language, features, noise
         self.embedding, self.norm = nn.Linear(features, width), nn.LayerNorm(width)
         self.transformer = _transformer(width, layers, heads, hidden, 0.0, 'gelu')
 

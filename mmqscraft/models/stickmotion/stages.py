@@ -10,8 +10,8 @@ from torch import Tensor
 
 from mmqscraft.devices import autocast, full_precision
 from mmqscraft.errors import UserError
-from mmqscraft.models.stage import Batch, build
-from mmqscraft.models.stickmotion.denoiser import SLOTS, Branch
+from mmqscraft.models.stage import Batch, Config, build
+from mmqscraft.models.stickmotion.denoiser import Branch
 from mmqscraft.models.stickmotion.diffusion import STEPS, noised
 from mmqscraft.models.stickmotion.losses import candidates_loss
 from mmqscraft.models.stickmotion.network import StickMotion
@@ -19,8 +19,6 @@ from mmqscraft.models.stickmotion.stickmen import Hand, normalised_pose
 from mmqscraft.poses.mocap.armature import ARMATURES, Armature
 from mmqscraft.poses.mocap.features import position_block
 from mmqscraft.weights import load_strictly, stage_weights
-
-Config = Mapping[str, Any]
 
 
 class MotionStage(BaseModel):
@@ -127,7 +125,7 @@ class DiffusionStage(MotionStage):
         stickmen = _draw(Hand(generator=generator), batch['poses'], network.armature)
         generated, chosen = network(batch['caption'], stickmen, batch['given'], lengths, generator)
         motions = {'real': batch['motion'][:, : lengths.max()], 'generated': generated}
-        columns = {'chosen': chosen, 'frames': batch['frames'], 'given': batch['given'].view(-1, SLOTS)}
+        columns = {'chosen': chosen, 'frames': batch['frames'], 'given': batch['given']}
         if self.evaluator is not None:
             columns |= {f'{name}_vector': self.evaluator.motions(motion, lengths) for name, motion in motions.items()}
             columns['text_vector'] = self.evaluator.sentences(batch['caption'])
