@@ -17,7 +17,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from mmqscraft.datasets.motions.captions import SUBJECTS, mirrored, sentences
 from mmqscraft.datasets.motions.clips import HeldOutMotions, Motions
-from mmqscraft.engine.model_file import load_motion_model
+from mmqscraft.models.model_file import load_motion_model
 from mmqscraft.poses.mocap.features import CONTACTS, to_features
 from mmqscraft.poses.mocap.rigid import finished
 

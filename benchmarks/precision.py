@@ -23,11 +23,11 @@ from transformers import AutoTokenizer, GPT2LMHeadModel
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.videos import find_videos
-from mmqscraft.engine.model_file import STARTER, load_model
 from mmqscraft.evaluation.scorer import Scorer, summarise
 from mmqscraft.media.video import open_video
-from mmqscraft.models.int8 import Int8Conv, Int8Linear
+from mmqscraft.models.model_file import STARTER, load_model
 from mmqscraft.models.perceptual import LPIPS
+from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear
 from mmqscraft.models.qscraft.network import QSCraft, to_signed
 from mmqscraft.models.qscraft.tuning import tuned
 

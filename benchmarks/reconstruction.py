@@ -22,14 +22,14 @@ require_mmcv()
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.videos import find_videos
-from mmqscraft.engine.model_file import STARTER
 from mmqscraft.evaluation.formulas import change_ratio
 from mmqscraft.evaluation.metric import table
 from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.evaluation.scorer import Scorer, pixel_boxes, summarise
 from mmqscraft.media.video import open_video
 from mmqscraft.models.layered import finishing, network, painter
-from mmqscraft.poses.portrait import Portrait
+from mmqscraft.models.model_file import STARTER
+from mmqscraft.tracking.portrait import Portrait
 
 SHOWN = ('L1', 'LPIPS', 'AKD', 'MKR', 'person_L1', 'person_LPIPS', 'change', 'own_PSNR')
 WITHOUT = {

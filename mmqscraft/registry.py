@@ -40,9 +40,9 @@ from mmqscraft.models.stickmotion.evaluator import MotionEvaluator
 from mmqscraft.models.stickmotion.losses import MotionLoss
 from mmqscraft.models.stickmotion.network import StickMotion
 from mmqscraft.models.stickmotion.stages import DiffusionStage, EvaluatorStage, StickmanStage
-from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
-from mmqscraft.poses.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
-from mmqscraft.poses.detectors.topdown import MMPoseDetector
+from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
+from mmqscraft.tracking.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
+from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 
 SCOPE = 'mmagic'
 PARTS = (

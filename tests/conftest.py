@@ -7,8 +7,8 @@ from hypothesis import settings
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.demo import write_figure_clips
 from mmqscraft.compat import require_mmcv
-from mmqscraft.engine.model_file import export
-from mmqscraft.poses.detectors import build_detector
+from mmqscraft.models.model_file import export
+from mmqscraft.tracking.detectors import build_detector
 from tests.helpers import tiny
 
 torch.set_num_threads(1)

@@ -11,10 +11,10 @@ from PIL import Image
 
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.engine.model_file import Model, save_model
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.media.writers import Output, Timeline
 from mmqscraft.models.assembly import build_network, describe
+from mmqscraft.models.model_file import Model, save_model
 from mmqscraft.models.qscraft.network import QSCraft
 
 FPS, LOOP = 30, 100

@@ -13,25 +13,25 @@ import torch
 from mmqscraft.apis.pose import Driver, is_capture_path, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
 from mmqscraft.devices import keep_freed_memory, pick_device, return_freed_memory
-from mmqscraft.engine.model_file import STARTER, load_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, existing, replacing
 from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, capped_size, read_photo, resize, scaled_size, size_of
 from mmqscraft.media.video import DEFAULT_FPS, MAX_SIDE, VideoFile, is_video_path
 from mmqscraft.media.writers import PICTURE_SUFFIXES, Output, Timeline
 from mmqscraft.models.layered.painter import Painter
+from mmqscraft.models.model_file import STARTER, load_model
 from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
 from mmqscraft.models.qscraft.tuning import tuned
 from mmqscraft.poses import retarget as retargeting
-from mmqscraft.poses.detectors import PRESETS, DetectorChoice, build_detector
-from mmqscraft.poses.detectors.base import PoseDetector
-from mmqscraft.poses.keypoint_files import is_keypoints_path, read_keypoints
+from mmqscraft.poses.files.keypoints import is_keypoints_path, read_keypoints
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.proportions import NECK, standing_height, with_spine
 from mmqscraft.poses.skeleton import BODY, body_size, convert, coordinates, found
-from mmqscraft.poses.tracking import DETECTION_SIDE
 from mmqscraft.progress import with_progress
+from mmqscraft.tracking.detectors import PRESETS, DetectorChoice, build_detector
+from mmqscraft.tracking.detectors.base import PoseDetector
+from mmqscraft.tracking.portrait import Portrait
+from mmqscraft.tracking.video import DETECTION_SIDE
 
 logger = logging.getLogger(__name__)
 

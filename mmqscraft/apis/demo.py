@@ -13,9 +13,9 @@ from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
 from mmqscraft.datasets.figures import FPS, Figure
-from mmqscraft.engine.model_file import STARTER, export
 from mmqscraft.files import PathLike, check_output, replacing, write_bytes
 from mmqscraft.media.writers import Output, Timeline
+from mmqscraft.models.model_file import STARTER, export
 from mmqscraft.progress import with_progress
 
 LOOKS, TRAINING_DANCES, FRAMES = 4, 3, 100

@@ -16,16 +16,16 @@ from mmqscraft.compat import require_mmcv
 from mmqscraft.datasets.bodies.clips import rendered_clip
 from mmqscraft.datasets.clip_file import SUFFIX
 from mmqscraft.datasets.videos import find_videos
-from mmqscraft.engine.model_file import check_model_output
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, existing, write_bytes
 from mmqscraft.media.excerpt import Excerpt
 from mmqscraft.media.video import Video, open_video
-from mmqscraft.poses.detectors import build_detector
+from mmqscraft.models.model_file import check_model_output
 from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.skeleton import is_person
-from mmqscraft.poses.tracking import track_video
 from mmqscraft.progress import with_progress
+from mmqscraft.tracking.detectors import build_detector
+from mmqscraft.tracking.video import track_video
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from mmqscraft.apis.scene import Scene
 from mmqscraft.files import PathLike
 from mmqscraft.media.photo import Picture
 from mmqscraft.media.writers import Output
-from mmqscraft.poses.detectors import DetectorChoice
+from mmqscraft.tracking.detectors import DetectorChoice
 
 
 class Job(NamedTuple):

@@ -10,21 +10,21 @@ import numpy as np
 import torch
 
 from mmqscraft.devices import pick_device
-from mmqscraft.engine.model_file import MOTION_STARTER, load_motion_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.strokes import checked_strokes, read_strokes
 from mmqscraft.media.writers import VIDEO_CODECS, Output, Timeline
+from mmqscraft.models.model_file import MOTION_STARTER, load_motion_model
 from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES, SLOTS
 from mmqscraft.models.stickmotion.drawings import stickman_of
 from mmqscraft.models.stickmotion.language import MAX_TOKENS
 from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES
+from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.mocap.bvh import bvh_text
 from mmqscraft.poses.mocap.camera import Camera, preview
 from mmqscraft.poses.mocap.captures import Take
 from mmqscraft.poses.mocap.rigid import Body, finished
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.pose_file import write_pose_file
 
 Drawing = PathLike | Sequence[Sequence[Sequence[float]]]
 KINDS = ('.json', '.bvh', '.npy', *VIDEO_CODECS, '.gif')

@@ -7,14 +7,14 @@ from pathlib import Path
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.video import DEFAULT_FPS, Footage, Video, open_video
-from mmqscraft.poses.detectors import DetectorChoice, build_detector
-from mmqscraft.poses.detectors.base import PoseDetector
-from mmqscraft.poses.keypoint_files import is_keypoints_path, read_keypoints
+from mmqscraft.poses.files.keypoints import is_keypoints_path, read_keypoints
+from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.pose_file import write_pose_file
 from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.smoothing import fill_gaps, smooth
-from mmqscraft.poses.tracking import track_video
+from mmqscraft.tracking.detectors import DetectorChoice, build_detector
+from mmqscraft.tracking.detectors.base import PoseDetector
+from mmqscraft.tracking.video import track_video
 
 Driver = Footage | Motion
 MAX_FPS = 1000

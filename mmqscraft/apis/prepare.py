@@ -18,12 +18,12 @@ from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size
 from mmqscraft.media.video import Video, open_video
-from mmqscraft.poses.detectors import build_detector
-from mmqscraft.poses.masks import person_mask
-from mmqscraft.poses.penn_labels import read_penn_labels
+from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.skeleton import found_points, is_person
-from mmqscraft.poses.tracking import track_video
 from mmqscraft.progress import with_progress
+from mmqscraft.tracking.detectors import build_detector
+from mmqscraft.tracking.masks import person_mask
+from mmqscraft.tracking.video import track_video
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size, resize, size_of
 from mmqscraft.media.writers import Timeline
 from mmqscraft.poses.drawing import bone_distance, draw_skeleton
-from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import BODY, coordinates, found, found_points
+from mmqscraft.tracking.portrait import Portrait
 
 # In standing heights from a bone: all within the first is repainted, and nothing beyond the second.
 REPAINTED, UNTOUCHED = 0.13, 0.19

@@ -6,8 +6,8 @@ from typing import Any
 
 from mmqscraft.compat import require_mmcv
 from mmqscraft.datasets.bodies.clips import write_rendered_clips
-from mmqscraft.engine.model_file import check_model_output, export
 from mmqscraft.files import PathLike, check_output
+from mmqscraft.models.model_file import check_model_output, export
 
 TEST_PEOPLE = 40
 

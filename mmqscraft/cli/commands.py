@@ -126,7 +126,7 @@ def reproduce(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     """Write a model file from a checkpoint."""
-    from mmqscraft.engine.model_file import export
+    from mmqscraft.models.model_file import export
 
     print(f'Wrote {export(args.checkpoint, args.out)}')
 

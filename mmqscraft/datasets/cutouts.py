@@ -12,7 +12,7 @@ from mmqscraft.datasets.bodies.render import LABELS_PER_HEIGHT
 from mmqscraft.datasets.clip_file import Clip
 from mmqscraft.datasets.clips import FramePairs, Sample
 from mmqscraft.errors import UserError
-from mmqscraft.poses.framing import Framed, cut, cutout
+from mmqscraft.models.layered.framing import Framed, cut, cutout
 from mmqscraft.poses.limbs import LIMBS, completed, statures, steadied
 from mmqscraft.poses.skeleton import BODY, is_person, mirror_order
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from mmqscraft.datasets.videos import RawClip
 from mmqscraft.errors import UserError
 from mmqscraft.files import listing
-from mmqscraft.poses.penn_labels import read_penn_labels
+from mmqscraft.poses.files.penn_labels import read_penn_labels
 
 
 def is_penn_action(root: Path) -> bool:

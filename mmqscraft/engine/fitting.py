@@ -14,9 +14,9 @@ from torch.utils.data import default_collate
 
 from mmqscraft.datasets.cutouts import Cutouts
 from mmqscraft.engine.hooks import bare_model
-from mmqscraft.engine.model_file import STARTER, load_model, save_model
 from mmqscraft.files import write_bytes
 from mmqscraft.models.layered.stage import LayeredStage
+from mmqscraft.models.model_file import STARTER, load_model, save_model
 from mmqscraft.progress import with_progress
 from mmqscraft.weights import load_strictly
 

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from mmqscraft.engine.model_file import load_model
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import Picture, read_photo, size_of
+from mmqscraft.models.model_file import load_model
 from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
 from mmqscraft.poses.drawing import cell_centres

@@ -14,8 +14,8 @@ from mmqscraft.evaluation.features import STANDARD_INCEPTION
 from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.evaluation.scorer import MEASURES, Scorer, Scores, summarise
 from mmqscraft.models.stage import clip_poses
-from mmqscraft.poses.detectors import DetectorChoice
-from mmqscraft.poses.portrait import Portrait
+from mmqscraft.tracking.detectors import DetectorChoice
+from mmqscraft.tracking.portrait import Portrait
 
 
 class ClipMetric(BaseMetric):

@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from mmqscraft.models.layered.plate import filled
+from mmqscraft.compositing.plate import filled
 from mmqscraft.models.layered.rig import Rig
 from mmqscraft.poses.limbs import LIMBS, completed
-from mmqscraft.poses.portrait import Portrait
+from mmqscraft.tracking.portrait import Portrait
 
 _BACK_TO_FRONT = ('foot', 'shin', 'thigh', 'torso', 'head', 'upper_arm', 'forearm')
 _ORDER = [index for part in _BACK_TO_FRONT for index, limb in enumerate(LIMBS) if limb.endswith(part)]

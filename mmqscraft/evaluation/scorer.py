@@ -14,8 +14,8 @@ from mmqscraft.evaluation import formulas
 from mmqscraft.evaluation.features import DINO, Identity, Inception, changes
 from mmqscraft.models.perceptual import LPIPS, VGG16
 from mmqscraft.models.qscraft.network import to_signed
-from mmqscraft.poses.detectors import DetectorChoice, build_detector
 from mmqscraft.poses.skeleton import BODY, is_person, person_box
+from mmqscraft.tracking.detectors import DetectorChoice, build_detector
 
 MEASURES = ('pixels', 'lpips', 'keypoints', 'fid', 'identity')
 MAX_PSNR = 60.0  # A repeated frame 0 equals the real one, and an infinite score would swamp the mean.

@@ -72,6 +72,12 @@ def found(keypoints: np.ndarray) -> np.ndarray:
     return keypoints[..., 2] > 0
 
 
+def thresholded(keypoints: np.ndarray, threshold: float) -> np.ndarray:
+    """Marks doubtful and non-finite joints as missing."""
+    trusted = (keypoints[..., 2] > threshold) & np.isfinite(keypoints).all(-1)
+    return np.where(trusted[..., None], keypoints, 0).astype(np.float32)
+
+
 def found_points(keypoints: np.ndarray) -> np.ndarray:
     """(N, 2) positions of all the joints that are not missing."""
     return keypoints[found(keypoints)][:, :2]

@@ -7,8 +7,8 @@ from PIL import Image
 from mmqscraft.apis.motion import MotionMaker
 from mmqscraft.datasets.bodies.dance import rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.engine.model_file import MOTION_STARTER, STARTER
 from mmqscraft.media.video import open_video
+from mmqscraft.models.model_file import MOTION_STARTER, STARTER
 from mmqscraft.poses.mocap.armature import HUMANML3D
 from mmqscraft.poses.skeleton import JOINT
 from tests.helpers import PROJECT, mmqscraft, refusal, run

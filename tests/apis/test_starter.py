@@ -10,13 +10,13 @@ from PIL import Image
 from mmqscraft.apis.animate import Animator
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.engine.model_file import STARTER
 from mmqscraft.evaluation.formulas import l1
 from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.models.layered import canvas, painter
+from mmqscraft.models.model_file import STARTER
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.skeleton import JOINT
+from mmqscraft.tracking.portrait import Portrait
 from tests.footage import read_video
 from tests.helpers import PROJECT, mmqscraft, real_data, refusal, run
 

@@ -8,8 +8,8 @@ from transformers import CLIPConfig, CLIPModel, CLIPTokenizer
 from mmqscraft.datasets.motions.actions import performance
 from mmqscraft.datasets.motions.captions import mirrored
 from mmqscraft.datasets.motions.clips import Motions, MotionSamples
-from mmqscraft.engine.model_file import load_motion_model
 from mmqscraft.errors import UserError
+from mmqscraft.models.model_file import load_motion_model
 from mmqscraft.poses.mocap.armature import HUMANML3D, KIT
 from mmqscraft.poses.mocap.bvh import bvh_text
 from mmqscraft.poses.mocap.features import local_poses, to_features

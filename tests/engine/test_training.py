@@ -12,10 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from mmqscraft.datasets.clip_file import encode_clip
 from mmqscraft.datasets.clips import ReconstructionClips
-from mmqscraft.engine.model_file import export, load_model
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate, train
 from mmqscraft.files import write_bytes
+from mmqscraft.models.model_file import export, load_model
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
 from tests.footage import DANCER, difference

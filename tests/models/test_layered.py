@@ -7,10 +7,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mmqscraft.compositing.plate import filled
 from mmqscraft.datasets.bodies.dance import Dance
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.engine.muon import Muon, orthogonalised
-from mmqscraft.models.layered.plate import filled
 from mmqscraft.models.layered.rig import Maps, Rig, cell_steps
 from mmqscraft.models.layered.scrabble import TileScrabble
 from mmqscraft.models.layered.sheets import cut_sheets, sample, stacked

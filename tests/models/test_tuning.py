@@ -11,12 +11,11 @@ from torch import nn
 from mmqscraft import devices
 from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.datasets.clips import ReconstructionClips
-from mmqscraft.engine.model_file import load_model
-from mmqscraft.models import int8
-from mmqscraft.models.int8 import Int8Conv, Int8Linear, int8_works
+from mmqscraft.models.model_file import load_model
 from mmqscraft.models.perceptual import LPIPS
-from mmqscraft.models.qscraft import sampling
+from mmqscraft.models.qscraft import int8, sampling
 from mmqscraft.models.qscraft.craft import Upsample
+from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear, int8_works
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.tuning import tuned
 from tests.footage import dance

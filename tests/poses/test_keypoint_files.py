@@ -7,8 +7,8 @@ from scipy.io import savemat
 
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.errors import UserError
-from mmqscraft.poses.keypoint_files import read_keypoints
-from mmqscraft.poses.penn_labels import read_penn_labels
+from mmqscraft.poses.files.keypoints import read_keypoints
+from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.retarget import retarget
 from mmqscraft.poses.skeleton import JOINT, body_size, found, is_person, pose_distance
 from tests.footage import dance, true_poses, write_video

@@ -8,10 +8,10 @@ from PIL import Image
 
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.poses.framing import Framed, cutout
+from mmqscraft.models.layered.framing import Framed, cutout
 from mmqscraft.poses.limbs import LIMBS, completed, statures
-from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.skeleton import BODY, JOINT, body_size, pose_distance
+from mmqscraft.tracking.portrait import Portrait
 
 seeds = st.integers(0, 10**6)
 

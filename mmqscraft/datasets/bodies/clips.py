@@ -12,9 +12,9 @@ from mmqscraft.datasets.bodies.dance import Dance
 from mmqscraft.datasets.bodies.render import Person, Shot
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
 from mmqscraft.files import write_bytes
-from mmqscraft.poses.masks import refined, segmenter
 from mmqscraft.poses.skeleton import pose_distance
 from mmqscraft.progress import with_progress
+from mmqscraft.tracking.masks import refined, segmenter
 
 SIDE = 192
 TIMES = (0.0, 0.3, 0.7, 1.2, 2.4, 3.6)  # Some postures near each other, some far apart.

@@ -8,17 +8,18 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
+from mmqscraft.compositing.plate import filled
+from mmqscraft.compositing.spread import spread
 from mmqscraft.devices import autocast
 from mmqscraft.models.layered.canvas import Blocks, Window
 from mmqscraft.models.layered.finishing import finished
+from mmqscraft.models.layered.framing import Framed, cutout
 from mmqscraft.models.layered.network import L, LayeredQSCraft
-from mmqscraft.models.layered.plate import filled
 from mmqscraft.models.layered.rig import Maps, Rig
-from mmqscraft.models.layered.sheets import Detail, spread
-from mmqscraft.poses.framing import Framed, cutout
+from mmqscraft.models.layered.sheets import Detail
 from mmqscraft.poses.limbs import completed, statures, steadied
-from mmqscraft.poses.portrait import Portrait
 from mmqscraft.poses.smoothing import averaged
+from mmqscraft.tracking.portrait import Portrait
 
 FRAMES_PER_BATCH = 8
 BLOCKS_PER_HEIGHT = 256  # At least. Finer than that, only the outline and the photo's own detail change.

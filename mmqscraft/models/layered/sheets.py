@@ -6,19 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from mmqscraft.compositing.spread import spread
 from mmqscraft.models.layered.rig import Maps, view_shares
 from mmqscraft.poses.limbs import LIMBS
 
 LEAST_VIEW = 0.01  # A view with less of a pixel than this gives its sheet's colours, not the photo's.
-
-
-def spread(values: Tensor, weights: Tensor) -> Tensor:
-    """(B, C, H, W) values where the (B, 1, H, W) weights are 1, and a smooth blend of the nearest such elsewhere."""
-    if max(values.shape[-2:]) == 1:
-        return values
-    sums = F.avg_pool2d(torch.cat([values * weights, weights], 1), 2, ceil_mode=True)
-    coarse = spread(sums[:, :-1] / sums[:, -1:].clamp(min=1e-8), (4 * sums[:, -1:]).clamp(max=1))
-    return F.interpolate(coarse, values.shape[-2:], mode='bilinear').lerp(values, weights)
 
 
 def cut_sheets(colours: Tensor, mask: Tensor, shares: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from mmqscraft.models.layered.painter import Painter
 from mmqscraft.models.layered.rig import Rig
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.stage import Batch, Stage, build, clip_poses
-from mmqscraft.poses.portrait import Portrait
+from mmqscraft.tracking.portrait import Portrait
 
 
 class LayeredStage(Stage):

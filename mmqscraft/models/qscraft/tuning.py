@@ -6,8 +6,8 @@ import torch
 from torch import nn
 
 from mmqscraft.devices import uses_bf16
-from mmqscraft.models.int8 import Int8Conv, Int8Linear, int8_works
 from mmqscraft.models.qscraft.craft import Level, Residual, Upsample
+from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear, int8_works
 from mmqscraft.models.qscraft.network import QSCraft
 
 INT8_WIDTH = 128  # In a narrower layer, converting the activations costs more than it saves.

@@ -18,9 +18,9 @@ from mediapipe.python.solution_base import SolutionBase
 
 from mmqscraft.compat import native_logs_silenced
 from mmqscraft.media.photo import size_of
-from mmqscraft.poses.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct, thresholded
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
-from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, found_points, person_box, pose_distance
+from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, found_points, person_box, pose_distance, thresholded
+from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct
 
 _FINDER = """
 input_stream: "image" output_stream: "detections"

@@ -55,9 +55,3 @@ def distinct(sightings: Sequence[Sighting]) -> list[Sighting]:
         if is_person(person.pose) and all(pose_distance(person.pose, other.pose) > SAME_PERSON for other in kept):
             kept.append(person)
     return kept[:MAX_PEOPLE]
-
-
-def thresholded(keypoints: np.ndarray, threshold: float) -> np.ndarray:
-    """Marks doubtful and non-finite joints as missing."""
-    trusted = (keypoints[..., 2] > threshold) & np.isfinite(keypoints).all(-1)
-    return np.where(trusted[..., None], keypoints, 0).astype(np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 from mmqscraft.compat import require_opencv
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
-from mmqscraft.poses.detectors.base import PoseDetector
+from mmqscraft.tracking.detectors.base import PoseDetector
 
 PRESETS = ('mediapipe', 'rtmpose-m')
 DetectorChoice = PathLike | Mapping[str, Any] | PoseDetector
@@ -18,11 +18,11 @@ def build_detector(choice: DetectorChoice) -> PoseDetector:
         return choice
     if choice == 'mediapipe':
         require_opencv()
-        from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
+        from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
 
         return MediaPipeDetector()
     if choice == 'rtmpose-m':
-        from mmqscraft.poses.detectors.topdown import rtmpose_m
+        from mmqscraft.tracking.detectors.topdown import rtmpose_m
 
         return rtmpose_m()
     if not isinstance(choice, Mapping) and not str(choice).endswith('.py'):

@@ -15,7 +15,7 @@ from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT
 
 if TYPE_CHECKING:
-    from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
+    from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
 
 LEVELS = 16  # For each channel of the colour histograms.
 
@@ -23,7 +23,7 @@ LEVELS = 16  # For each channel of the colour histograms.
 @cache
 def segmenter() -> 'MediaPipeDetector':
     require_opencv()
-    from mmqscraft.poses.detectors.blazepose import MediaPipeDetector
+    from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
 
     return MediaPipeDetector(segment=True)
 

@@ -11,11 +11,11 @@ from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.figures import Figure
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import read_photo
-from mmqscraft.poses.detectors import build_detector
-from mmqscraft.poses.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
-from mmqscraft.poses.detectors.openmmlab import model_config
-from mmqscraft.poses.detectors.topdown import MMPoseDetector
 from mmqscraft.poses.skeleton import found, person_box, pose_distance
+from mmqscraft.tracking.detectors import build_detector
+from mmqscraft.tracking.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
+from mmqscraft.tracking.detectors.openmmlab import model_config
+from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 from tests.footage import dance, on_wall
 from tests.helpers import real_data
 

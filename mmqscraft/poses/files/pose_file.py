@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from mmqscraft.files import PathLike, write_bytes
-from mmqscraft.poses.detectors.base import thresholded
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import BODY, convert, is_person
+from mmqscraft.poses.skeleton import BODY, convert, is_person, thresholded
 
 FORMAT, VERSION = 'mmqscraft-poses', 1
 MAX_SECONDS = 24 * 3600

@@ -13,13 +13,13 @@ import numpy as np
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing, listing, natural_key, read_bytes
-from mmqscraft.poses.foreign_files import Picture, parse_foreign
+from mmqscraft.poses.files.foreign import Picture, parse_foreign
+from mmqscraft.poses.files.penn_labels import read_penn_labels
+from mmqscraft.poses.files.pose_file import FORMAT, parse_pose_file
+from mmqscraft.poses.linking import follow
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.penn_labels import read_penn_labels
-from mmqscraft.poses.pose_file import FORMAT, parse_pose_file
 from mmqscraft.poses.skeleton import BODY, body_size, is_person
 from mmqscraft.poses.smoothing import fill_gaps, smooth
-from mmqscraft.poses.tracking import follow
 
 MAX_BYTES = 500_000_000
 

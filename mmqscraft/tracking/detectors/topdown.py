@@ -8,10 +8,10 @@ import numpy as np
 
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
-from mmqscraft.poses.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, thresholded
-from mmqscraft.poses.detectors.boxes import MMDetBoxes
-from mmqscraft.poses.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
-from mmqscraft.poses.skeleton import convert, found, person_box
+from mmqscraft.poses.skeleton import convert, found, person_box, thresholded
+from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting
+from mmqscraft.tracking.detectors.boxes import MMDetBoxes
+from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
 
 # A top-down model gives a pose for any box. With fewer joints than this, nobody is there.
 LEAST_JOINTS = 6

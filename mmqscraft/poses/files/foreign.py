@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmqscraft.files import natural_key
-from mmqscraft.poses.detectors.base import thresholded
-from mmqscraft.poses.skeleton import BODY_25, COCO_17, OPENPOSE_18, convert
+from mmqscraft.poses.skeleton import BODY_25, COCO_17, OPENPOSE_18, convert, thresholded
 
 # Each tool's own default for a joint worth drawing.
 OPENPOSE_THRESHOLD, MMPOSE_THRESHOLD = 0.05, 0.3

@@ -8,7 +8,7 @@ from PIL import Image
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.limbs import completed, statures
-from mmqscraft.poses.masks import around_bones, person_mask
+from mmqscraft.tracking.masks import around_bones, person_mask
 
 MASK_STATURE = 640  # In pixels. A taller person's mask is found in a smaller copy.
 # In heights: the mask's doubtful rim, the margin of the hole, and how far from their bones a person can reach.

@@ -8,7 +8,7 @@ import torch
 
 from mmqscraft.devices import pick_device
 from mmqscraft.files import PathLike
-from mmqscraft.poses.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
+from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
 from mmqscraft.weights import hub_error
 
 

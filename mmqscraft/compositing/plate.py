@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mmqscraft.models.layered.sheets import spread
+from mmqscraft.compositing.spread import spread
 
 WORKING_SIDE = 256  # Patches are matched at this size at most, and copied at the photo's own.
 PATCH = 12

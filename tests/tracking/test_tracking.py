@@ -8,12 +8,12 @@ from mmqscraft.datasets.bodies.dance import rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.video import open_video
-from mmqscraft.poses import tracking
+from mmqscraft.poses.linking import follow
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.skeleton import BODY, JOINT, found, mirror_order, pose_distance
 from mmqscraft.poses.smoothing import fill_gaps, smooth
-from mmqscraft.poses.tracking import follow
+from mmqscraft.tracking import video as tracking
 from tests.footage import DANCER, dance, on_wall, true_poses
 
 TIMES = np.arange(75) / 25

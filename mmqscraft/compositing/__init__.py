@@ -1,0 +1,1 @@
+"""Putting a rendered person over a background."""

@@ -1,0 +1,1 @@
+"""Files of keypoints: ours, OpenPose's, COCO's, mmpose's and Penn Action's."""
