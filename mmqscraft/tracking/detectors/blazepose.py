@@ -1,4 +1,4 @@
-"""MediaPipe's BlazePose, whose weights come with the package.
+"""MediaPipe's BlazePose: one network finds people, and another their 33 points, depth and mask.
 
 MediaPipe's own pipeline keeps to one person. Running its two networks separately finds several, and leaves no
 state between calls.
@@ -6,38 +6,27 @@ state between calls.
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-from google.protobuf import text_format
-from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
-from mediapipe.framework.formats.rect_pb2 import NormalizedRect
-from mediapipe.python.solution_base import SolutionBase
+from scipy.special import expit
 
-from mmqscraft.compat import native_logs_silenced
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
 from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, found_points, person_box, pose_distance, thresholded
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct
+from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.networks import Network
 
-_FINDER = """
-input_stream: "image" output_stream: "detections"
-node { calculator: "PoseDetectionCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections" }
-"""
-_LANDMARKER = """
-input_stream: "image" input_stream: "roi"
-output_stream: "landmarks" output_stream: "region" output_stream: "mask"
-node {
-  calculator: "PoseLandmarkByRoiCpu"
-  input_side_packet: "MODEL_COMPLEXITY:complexity" input_side_packet: "ENABLE_SEGMENTATION:segment"
-  input_stream: "IMAGE:image" input_stream: "ROI:roi"
-  output_stream: "LANDMARKS:landmarks" output_stream: "AUXILIARY_LANDMARKS:region"
-  output_stream: "SEGMENTATION_MASK:mask"
-}
-"""
-_BLANK = np.zeros((8, 8, 3), np.uint8)  # The graphs load, and talk, when they first run.
+_FINDER = Network('pose_detection', ['Identity', 'Identity_1'], signed=True)
+_OUTPUTS = ['Identity', 'Identity_1', 'Identity_3', 'Identity_4']  # Points, presence, heatmaps, points in metres.
+_LANDMARKER = Network('pose_landmark_full', _OUTPUTS, streams=2)
+_SEGMENTER = Network('pose_landmark_full', [*_OUTPUTS, 'Identity_2'])
+_ANCHORS = np.concatenate(
+    [
+        (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T.repeat(boxes, axis=0) + 0.5) * 224 / cells
+        for cells, boxes in ((28, 2), (14, 2), (7, 6))
+    ]
+)
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
 _LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
 
@@ -52,11 +41,8 @@ class MediaPipeDetector(PoseDetector):
     name = 'mediapipe'
 
     def __init__(self, threshold: float = 0.5, segment: bool = False) -> None:
-        self.threshold, self.segment = threshold, segment
-        self.warmed_up = False
-        with native_logs_silenced():
-            self.landmarker = _graph(_LANDMARKER, complexity=1, segment=segment)
-            self.estimate(_BLANK, [np.array([[4.0, 4.0], [4.0, 0.0]])])
+        self.threshold = threshold
+        self.segment = segment
 
     def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
         people = list(known)
@@ -71,35 +57,25 @@ class MediaPipeDetector(PoseDetector):
         return people[0].pose if people else None
 
     def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
-        size = np.array(size_of(image))
-        people = []
-        for centre, top in regions:
-            (x, y), (dx, dy) = centre / size, top - centre
-            width, height = 2 * _ROOM * np.hypot(dx, dy) / size
-            roi = NormalizedRect(x_center=x, y_center=y, width=width, height=height, rotation=np.arctan2(dx, -dy))
-            with nullcontext() if self.warmed_up else native_logs_silenced():
-                result = self.landmarker.process({'image': image, 'roi': roi})
-            if result.landmarks:
-                self.warmed_up = True
-                joints = np.array([(p.x, p.y, p.visibility) for p in result.landmarks.landmark]) * (*size, 1)
-                region = np.array([(p.x, p.y) for p in result.region.landmark]) * size
-                pose = thresholded(convert(joints, BLAZEPOSE_33), self.threshold)
-                people.append(Sighting(pose, region, None if result.mask is None else result.mask.copy()))
-        return people
+        return [person for region in regions if (person := self._person_in(image, region))]
 
     def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Sighting]]:
-        """A graph keeps to one core, so the second picture goes to a twin."""
-        # A graph that is not warmed up redirects standard error, which two threads must not do at once.
-        if len(images) == 1 or not (self.warmed_up and self._twin.warmed_up):
-            detectors = (self, self._twin) if len(images) > 1 else (self,)
-            return [detector.estimate(image, regions) for detector, image in zip(detectors, images, strict=True)]
-        with ThreadPoolExecutor(1) as pool:
-            second = pool.submit(self._twin.estimate, images[1], regions)
-            return [self.estimate(images[0], regions), second.result()]
+        """A network keeps to one core, so two pictures take no longer than one."""
+        with ThreadPoolExecutor(2) as threads:
+            return list(threads.map(lambda image: self.estimate(image, regions), images))
 
-    @cached_property
-    def _twin(self) -> 'MediaPipeDetector':
-        return MediaPipeDetector(self.threshold, self.segment)
+    def _person_in(self, image: np.ndarray, region: np.ndarray) -> Sighting | None:
+        centre, top = region
+        crop = Crop(centre, _ROOM * (top - centre), 256)
+        network = _SEGMENTER if self.segment else _LANDMARKER
+        landmarks, presence, heatmaps, _, *mask = network(crop.pixels(image))
+        if presence <= 0.5:
+            return None
+        landmarks = landmarks.reshape(39, 5)
+        points = crop.to_picture(_refined(landmarks[:, :2], heatmaps))
+        joints = np.column_stack([points, expit(landmarks[:, 3])])[:33]
+        pose = thresholded(convert(joints, BLAZEPOSE_33), self.threshold)
+        return Sighting(pose, points[33:35], crop.pasted(expit(mask[0]), size_of(image)) if mask else None)
 
     def look_at(self, image: np.ndarray, pose: np.ndarray) -> Sighting | None:
         """MediaPipe's view of the person who is known to have this pose."""
@@ -110,18 +86,19 @@ class MediaPipeDetector(PoseDetector):
         radius = max(np.linalg.norm(found_points(pose) - centre, axis=-1).max() + 0.08 * height, 0.5 * height)
         return next(iter(self.estimate(image, [np.array([centre, centre + radius * up])])), None)
 
-    @cached_property
-    def _finder(self) -> SolutionBase:
-        with native_logs_silenced():
-            finder = _graph(_FINDER)
-            finder.process({'image': _BLANK})
-        return finder
-
     def _find(self, image: np.ndarray) -> list[np.ndarray]:
         """The region of the likeliest person, if there is one."""
-        detections = self._finder.process({'image': np.ascontiguousarray(image)}).detections or []
-        points = [detection.location_data.relative_keypoints[:2] for detection in detections]
-        return [np.array([(p.x, p.y) for p in pair]) * size_of(image) for pair in points]
+        size = np.array(size_of(image))
+        crop = Crop(size / 2, np.array([0, -size.max() / 2]), 224)
+        boxes, logits = _FINDER(crop.pixels(image, black_border=True))
+        if logits.max() < 0:
+            return []
+        likely = logits >= 0
+        boxes = boxes[likely].reshape(-1, 6, 2)  # The face's centre and size, then four points.
+        points = boxes + _ANCHORS[likely, None]
+        scores = expit(logits[likely])
+        weights = scores * (_overlaps(points[:, 0], boxes[:, 1], scores.argmax()) > 0.3)
+        return [crop.to_picture(np.average(points[:, 2:4], 0, weights))] if weights.any() else []
 
     def _guess(self, image: np.ndarray) -> list[Sighting]:
         """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
@@ -152,8 +129,24 @@ class MediaPipeDetector(PoseDetector):
         return new[0] if new and found(new[0].pose).sum() >= least else None
 
 
-def _graph(text: str, **side_inputs: Any) -> SolutionBase:
-    return SolutionBase(graph_config=text_format.Parse(text, CalculatorGraphConfig()), side_inputs=side_inputs)
+def _overlaps(centres: np.ndarray, sizes: np.ndarray, chosen: np.intp) -> np.ndarray:
+    """Each box's intersection with the chosen one, over their union."""
+    low = centres - sizes / 2
+    high = centres + sizes / 2
+    shared = (np.minimum(high, high[chosen]) - np.maximum(low, low[chosen])).clip(0).prod(-1)
+    return shared / (sizes.prod(-1) + sizes[chosen].prod() - shared).clip(1e-9)
+
+
+def _refined(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
+    """Moves each point to the centre of mass of the 7x7 cells around it in its (64, 64) heatmap, if that is sure."""
+    own = np.trunc(points / 4).astype(int)
+    cells = own[:, None] + np.mgrid[-3:4, -3:4].reshape(2, -1).T
+    inside = ((cells >= 0) & (cells < 64)).all(-1)
+    columns, rows = np.moveaxis(cells.clip(0, 63), -1, 0)
+    heat = expit(heatmaps[rows, columns, np.arange(len(points))[:, None]]) * inside
+    sure = ((own >= 0) & (own < 64)).all(-1) & (heat.max(-1) >= 0.5)
+    centres = 4 * (heat[..., None] * cells).sum(1) / heat.sum(1, keepdims=True).clip(1e-9)
+    return np.where(sure[:, None], centres, points)
 
 
 def _windows(size: tuple[int, int]) -> list[tuple[slice, slice]]:

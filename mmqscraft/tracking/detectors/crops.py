@@ -1,0 +1,45 @@
+"""The turned square of a picture that a network looks at."""
+
+from typing import NamedTuple
+
+import numpy as np
+lazy import cv2
+
+
+class Crop(NamedTuple):
+    """`up` leads from the square's `centre` to the middle of its top edge. The network sees `resolution` pixels."""
+
+    centre: np.ndarray
+    up: np.ndarray
+    resolution: int
+
+    @property
+    def scale(self) -> float:
+        """The picture's pixels for each of the crop's."""
+        return 2 * float(np.hypot(*self.up)) / self.resolution
+
+    @property
+    def transform(self) -> np.ndarray:
+        """The (2, 3) affine map from the crop to the picture."""
+        x, y = self.up
+        axes = np.array([[-y, -x], [x, -y]])
+        return np.column_stack([2 * axes / self.resolution, self.centre - axes.sum(1)])
+
+    def pixels(self, image: np.ndarray, black_border: bool = False) -> np.ndarray:
+        """What lies outside the picture is black, or repeats its edge."""
+        return cv2.warpAffine(
+            image,
+            self.transform,
+            (self.resolution, self.resolution),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_CONSTANT if black_border else cv2.BORDER_REPLICATE,
+        )
+
+    def to_picture(self, points: np.ndarray) -> np.ndarray:
+        """(..., 2) points of the crop in the picture's pixels."""
+        transform = self.transform
+        return points @ transform[:, :2].T + transform[:, 2]
+
+    def pasted(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """A map over the crop, such as a mask, as one over a picture of `size`."""
+        return cv2.warpAffine(values, self.transform, size)

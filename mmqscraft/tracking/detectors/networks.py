@@ -1,0 +1,79 @@
+"""MediaPipe's networks, which come with the package, run by OpenVINO."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+lazy import openvino as ov
+
+# Importing OpenVINO imports its model converter if it can, and that reports to an analytics service.
+sys.modules.setdefault('openvino.tools.ovc', None)  # type: ignore[arg-type]
+
+FOLDER = Path(__file__).with_name('mediapipe')
+
+
+class Network:
+    """One network, compiled at its first use. Any thread may call it.
+
+    Args:
+        name: Its file, without `.tflite`.
+        outputs: The outputs to give, by name. The layers that only the others need are not run.
+        signed: Whether it takes pixels from -1 to 1, not from 0 to 1.
+        streams: How many calls can run side by side, each on one core.
+    """
+
+    def __init__(self, name: str, outputs: Sequence[str], signed: bool = False, streams: int = 1) -> None:
+        self.name = name
+        self.outputs = outputs
+        self.signed = signed
+        self.streams = streams
+        self._compiled: ov.CompiledModel | None = None
+        self._compiling = threading.Lock()
+        self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
+
+    def __call__(self, pixels: np.ndarray) -> list[np.ndarray]:
+        """The outputs for (H, W, 3) uint8 pixels, without their axes of length 1."""
+        self.compile()
+        request = self._idle.get()
+        try:
+            return [output.squeeze() for output in request.infer(pixels[None], share_inputs=True).values()]
+        finally:
+            self._idle.put(request)
+
+    def compile(self) -> None:
+        with self._compiling:
+            if self._compiled is None:
+                self._compiled = _core().compile_model(self._model(), 'CPU', self._settings())
+                for _ in range(self.streams):
+                    self._idle.put(self._compiled.create_infer_request())
+
+    def _model(self) -> ov.Model:
+        whole = _core().read_model(FOLDER / f'{self.name}.tflite')
+        model = ov.Model(
+            [whole.output(name).get_node().input_value(0) for name in self.outputs], whole.get_parameters()
+        )
+        steps = ov.preprocess.PrePostProcessor(model)
+        steps.input().tensor().set_element_type(ov.Type.u8)
+        scaling = steps.input().preprocess().convert_element_type(ov.Type.f32)
+        if self.signed:
+            scaling.mean(127.5).scale(127.5)
+        else:
+            scaling.scale(255.0)
+        return steps.build()
+
+    def _settings(self) -> dict[str, object]:
+        return {
+            'INFERENCE_PRECISION_HINT': 'f32',
+            'NUM_STREAMS': self.streams,
+            'INFERENCE_NUM_THREADS': self.streams,
+            'ENABLE_CPU_PINNING': False,
+        }
+
+
+@cache
+def _core() -> ov.Core:
+    return ov.Core()
