@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 
-require_mmcv()
+require_extra()
 
 from diffusers import AutoencoderKL
 from transformers import AutoTokenizer, GPT2LMHeadModel

@@ -15,9 +15,9 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 
-require_mmcv()
+require_extra()
 
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import find_poses

@@ -1,42 +1,86 @@
 """Every workaround for the OpenMMLab stack. Nothing else in the project patches anything."""
 
-import importlib.util
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+lazy from unittest.mock import patch
+
+lazy import torch.distributed as dist
+lazy from mmengine.device import get_device
+lazy from mmengine.model import MMDistributedDataParallel
+lazy from mmengine.registry import MODEL_WRAPPERS
+lazy from mmengine.runner import CheckpointLoader
+lazy from torch import Tensor, nn
+lazy from torchvision import ops
 
 from mmqscraft.errors import UserError, reason
+lazy from mmqscraft.weights import read_checkpoint
 
-if TYPE_CHECKING:
-    from torch import Tensor, nn
+# What mmagic's other models import. Some no longer load, and some are not installed.
+_OTHER_MODELS_PACKAGES = {'albumentations', 'controlnet_aux', 'diffusers', 'imageio', 'pandas', 'resize_right'}
 
 
 def require_opencv() -> None:
-    """mmagic and MediaPipe each ask for an OpenCV that needs a screen's libraries, and pip lets theirs win."""
+    """mmagic and mmengine ask for an OpenCV that needs a screen's libraries, and pip lets it overwrite ours."""
     try:
-        importlib.import_module('cv2')
+        import_module('cv2')
     except ImportError as error:
         raise UserError(
             f'OpenCV does not load ({reason(error)}); run: '
-            'pip install --no-deps --force-reinstall "opencv-contrib-python-headless<4.12"'
+            'pip install --no-deps --force-reinstall opencv-python-headless'
         ) from error
 
 
-def require_mmcv() -> None:
-    """Makes mmagic, mmpose and mmdet importable, or says what to install.
-
-    With mmcv-lite, their unrelated models fail to import the compiled ops. A stand-in lets them.
-    """
-    if importlib.util.find_spec('mmcv') is None:
-        raise UserError('this needs mmcv, which is not installed; run: pip install "mmcv-lite>=2.0,<2.2"')
+@cache
+def require_extra(*, mmpose: bool = False) -> None:
+    """Makes mmagic importable, and mmpose and mmdet if asked, or says how to install them."""
+    missing = [name for name in ('mmengine', 'mmagic', 'mmcv') if find_spec(name) is None]
+    extras = ['lite' if 'mmcv' in missing else 'train']
+    if mmpose:
+        missing += [name for name in ('mmdet', 'mmpose') if find_spec(name) is None]
+        extras.append('mmpose')
+    if missing:
+        command = f'pip install "mmqscraft[{",".join(extras)}]"'
+        if mmpose:
+            command += ' && pip install --no-deps mmpose'
+        raise UserError(f'this needs {", ".join(missing)}, which a plain install leaves out; run: {command}')
     require_opencv()
-    warnings.filterwarnings('ignore', module='diffusers')  # mmagic imports an old one, which torch remarks on.
-    if 'mmcv._ext' not in sys.modules and importlib.util.find_spec('mmcv._ext') is None:
+    _mend_mmengine()
+    _stand_in_for_compiled_ops()
+    _import_mmagic()
+    if mmpose:
+        _import_mmpose()
+
+
+def _mend_mmengine() -> None:
+    """It looks for packages with `pkgutil.find_loader` and `pkg_resources`, which are both gone."""
+    misc: Any = import_module('mmengine.utils.dl_utils.misc')
+    misc.pkgutil = SimpleNamespace(find_loader=lambda name: getattr(find_spec(name), 'loader', None))
+    for name in ('mmengine.utils', 'mmengine.config.config'):
+        module: Any = import_module(name)
+        module.is_installed = lambda package: find_spec(package) is not None
+        module.get_installed_path = _package_folder
+
+
+def _package_folder(package: str) -> str:
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f'No module named {package!r}')
+    return str(Path(spec.origin).parent)
+
+
+def _stand_in_for_compiled_ops() -> None:
+    """With mmcv-lite, models that we do not use would fail to import them."""
+    if find_spec('mmcv._ext') is None:
         sys.modules['mmcv._ext'] = _CompiledOps()
 
 
@@ -48,10 +92,8 @@ class _CompiledOps(ModuleType):
         self.__spec__ = ModuleSpec(self.__name__, None)
 
     @staticmethod
-    def nms(boxes: 'Tensor', scores: 'Tensor', iou_threshold: float, offset: int) -> 'Tensor':
-        from torchvision.ops import nms
-
-        return nms(boxes + boxes.new_tensor([0, 0, offset, offset]), scores, iou_threshold)
+    def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
+        return ops.nms(boxes + boxes.new_tensor([0, 0, offset, offset]), scores, iou_threshold)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith('__'):
@@ -63,7 +105,54 @@ class _CompiledOps(ModuleType):
         return missing
 
 
-def init_discriminator(discriminator: 'nn.Module') -> None:
+@cache
+def _import_mmagic() -> None:
+    # It reads `np.bool8`, which NumPy 2 dropped, and its other models use much that is deprecated.
+    with (
+        _mmcv_version_accepted(),
+        patch('numpy.bool8', import_module('numpy').bool_, create=True),
+        _other_models_imports_deferred(),
+        warnings.catch_warnings(action='ignore'),
+    ):
+        for name in ('models', 'evaluation', 'visualization', 'apis'):
+            import_module(f'mmagic.{name}')
+
+
+def _import_mmpose() -> None:
+    # xtcocotools, a fork of pycocotools, does not build on Python 3.15. Finding poses only imports it.
+    if find_spec('xtcocotools') is None:
+        for part in ('', '.coco', '.cocoeval', '.mask'):
+            sys.modules[f'xtcocotools{part}'] = import_module(f'pycocotools{part}')
+    with _mmcv_version_accepted():
+        import_module('mmdet')
+
+
+@contextmanager
+def _mmcv_version_accepted() -> Iterator[None]:
+    """mmagic and mmdet refuse mmcv 2.2 on import, and work with it."""
+    with patch('mmcv.__version__', '2.1.0'):
+        yield
+
+
+@contextmanager
+def _other_models_imports_deferred() -> Iterator[None]:
+    """mmagic imports all its models at once. This way, one that lacks a package fails only when it is used."""
+
+    def is_deferred(importer: str | None, imported: str, names: tuple[str, ...] | None) -> bool:
+        return str(importer).startswith('mmagic.') and imported.partition('.')[0] in _OTHER_MODELS_PACKAGES
+
+    mode = sys.get_lazy_imports()
+    earlier_filter = sys.get_lazy_imports_filter()
+    sys.set_lazy_imports_filter(is_deferred)
+    sys.set_lazy_imports('all')
+    try:
+        yield
+    finally:
+        sys.set_lazy_imports(mode)
+        sys.set_lazy_imports_filter(earlier_filter)
+
+
+def init_discriminator(discriminator: nn.Module) -> None:
     """Initialises it now: under the runner's bookkeeping, mmagic's `generation_init_weights` raises."""
     if callable(initialise := getattr(discriminator, 'init_weights', None)):
         initialise()
@@ -74,11 +163,6 @@ def cpu_process_group() -> dict[str, Any]:
 
     mmengine selects a CUDA device, and gives DDP `device_ids`, whether there is one or not.
     """
-    import torch.distributed as dist
-    from mmengine.device import get_device
-    from mmengine.model import MMDistributedDataParallel
-    from mmengine.registry import MODEL_WRAPPERS
-
     if get_device() != 'cpu':
         return {}
     if not dist.is_initialized():
@@ -86,7 +170,7 @@ def cpu_process_group() -> dict[str, Any]:
 
     @MODEL_WRAPPERS.register_module(force=True)
     class CPUDistributedDataParallel(MMDistributedDataParallel):
-        def __init__(self, module: 'nn.Module', device_ids: list[int]) -> None:
+        def __init__(self, module: nn.Module, device_ids: list[int]) -> None:
             super().__init__(module, broadcast_buffers=False)
 
     return {'model_wrapper_cfg': {'type': CPUDistributedDataParallel.__name__}}
@@ -96,11 +180,8 @@ def cpu_process_group() -> dict[str, Any]:
 def safe_checkpoints() -> Iterator[None]:
     """Has mmengine open local checkpoints without running their code.
 
-    It unpickles anything on older torch, refuses its own log history on newer, and executes a stored config.
+    torch's safe loader refuses mmengine's own log history, and mmengine executes a stored config.
     """
-    from mmengine.runner import CheckpointLoader
-
-    from mmqscraft.weights import read_checkpoint
 
     def load(filename: str, map_location: Any = None) -> dict[str, Any]:
         checkpoint = read_checkpoint(filename)

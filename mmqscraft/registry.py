@@ -4,9 +4,9 @@ An old-style config names it in `custom_imports`. A Python-style config imports 
 """
 
 # ruff: noqa: E402
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 
-require_mmcv()
+require_extra()
 
 from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS, OPTIMIZERS
 

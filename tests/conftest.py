@@ -6,13 +6,13 @@ from hypothesis import settings
 
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.demo import write_figure_clips
-from mmqscraft.compat import require_mmcv
 from mmqscraft.models.model_file import export
 from mmqscraft.tracking.detectors import build_detector
 from tests.helpers import tiny
+lazy from mmqscraft.engine.recipe import Recipe
+lazy from mmqscraft.engine.running import train
 
 torch.set_num_threads(1)
-require_mmcv()
 settings.register_profile('quick', max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile('quick')
 
@@ -37,9 +37,6 @@ def clips(tmp_path_factory):
 @pytest.fixture(scope='session')
 def trained(clips, tmp_path_factory):
     """The work folder of a tiny model that has learned to follow poses."""
-    from mmqscraft.engine.recipe import Recipe
-    from mmqscraft.engine.running import train
-
     folder = tmp_path_factory.mktemp('trained')
     train(Recipe('qscraft_small', folder, clips, tiny(500, optim_wrapper=dict(optimizer=dict(lr=6e-3)))))
     return folder

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import torch
 
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 
-require_mmcv()
+require_extra()
 
 from benchmarks.speed import commands, generation, motion, training
 from benchmarks.speed.timing import matrix_rates

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from mmqscraft.apis.animate import Animator
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
@@ -54,7 +54,7 @@ def demo(out: PathLike, progress: bool = False) -> Path:
 
 def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progress: bool = False) -> Path:
     """Trains the paper's recipe on simple figures, and animates one. Training that was cut off goes on."""
-    require_mmcv()
+    require_extra()
     from mmqscraft.engine.recipe import Recipe
     from mmqscraft.engine.running import train
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmqscraft.apis.prepare import clip_data
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.clips import rendered_clip
 from mmqscraft.datasets.clip_file import SUFFIX
 from mmqscraft.datasets.videos import find_videos
@@ -62,7 +62,7 @@ def fit(
     roots = [existing(root) for root in ([videos] if isinstance(videos, str | os.PathLike) else videos)]
     paths = _video_paths(roots)
     out = check_model_output(out, [root for root in roots if root.is_file()])
-    require_mmcv()
+    require_extra()
     from mmqscraft.engine.recipe import Recipe
     from mmqscraft.engine.running import train
 

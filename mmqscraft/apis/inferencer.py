@@ -1,9 +1,9 @@
 """`Animator` in the conventions of mmagic's inferencers."""
 
 # ruff: noqa: E402
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 
-require_mmcv()
+require_extra()
 
 from collections.abc import Iterator
 from pathlib import Path

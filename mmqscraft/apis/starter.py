@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.clips import write_rendered_clips
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.models.model_file import check_model_output, export
@@ -22,7 +22,7 @@ def train_starter(
 ) -> Path:
     """Renders people into `work_dir/data`, trains `qscraft_layered` on them, and writes the model. It resumes."""
     out, data = check_model_output(out), check_output(Path(work_dir, 'final.pth')).parent / 'data'
-    require_mmcv()
+    require_extra()
     from mmqscraft.engine.recipe import Recipe
     from mmqscraft.engine.running import train
 

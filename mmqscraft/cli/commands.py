@@ -6,7 +6,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from mmqscraft.compat import require_mmcv
+from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.files import check_output, write_bytes
 
@@ -139,7 +139,7 @@ def bags(args: Namespace) -> None:
 
 
 def _recipe(args: Namespace) -> 'Recipe':
-    require_mmcv()
+    require_extra()
     from mmqscraft.engine.recipe import Recipe
 
     os.environ.setdefault('LOCAL_RANK', str(args.local_rank))

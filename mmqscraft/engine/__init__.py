@@ -1,1 +1,5 @@
-"""Recipes, the training loop, hooks and model files."""
+"""Recipes, the training loop and hooks."""
+
+from mmqscraft.compat import require_extra
+
+require_extra()

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmagic.structures import DataSample
 from mmengine.model import BaseModel
 from torch import nn
+lazy from mmagic.structures import DataSample
 
 from mmqscraft.datasets.videos import find_videos
 from mmqscraft.errors import UserError

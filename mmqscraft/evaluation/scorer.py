@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 import torch
-from mmagic.evaluation import psnr, ssim
+lazy from mmagic.evaluation import psnr, ssim
 
+from mmqscraft.compat import require_extra
 from mmqscraft.devices import pick_device
 from mmqscraft.errors import UserError
 from mmqscraft.evaluation import formulas
@@ -16,6 +17,8 @@ from mmqscraft.models.perceptual import LPIPS, VGG16
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.poses.skeleton import BODY, is_person, person_box
 from mmqscraft.tracking.detectors import DetectorChoice, build_detector
+
+require_extra()
 
 MEASURES = ('pixels', 'lpips', 'keypoints', 'fid', 'identity')
 MAX_PSNR = 60.0  # A repeated frame 0 equals the real one, and an infinite score would swamp the mean.

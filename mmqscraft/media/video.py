@@ -78,7 +78,7 @@ class VideoFile(Video):
         """The container, with FFmpeg's errors turned into ours."""
         try:
             # An absolute path, or FFmpeg would take a name with a colon for a URL.
-            with av.open(str(self.path.absolute()), metadata_errors='ignore') as container:
+            with av.open(str(self.path.absolute())) as container:
                 if not container.streams.video:
                     raise UserError(f'{self.path}: has no video stream')
                 yield container

@@ -1,11 +1,13 @@
 """LPIPS on VGG16, as a loss and as a metric."""
 
 import warnings
+from importlib.resources import files
 
 import torch
 from torch import Tensor, nn
+lazy import lpips
 
-from mmqscraft.weights import hub_weights
+from mmqscraft.weights import hub_weights, read_weights
 
 VGG16 = 'timm/vgg16.tv_in1k'
 
@@ -14,12 +16,12 @@ class LPIPS(nn.Module):
     """The `lpips` package's network, with torchvision's VGG16 weights from Hugging Face."""
 
     def __init__(self) -> None:
-        import lpips
-
         super().__init__()
         with warnings.catch_warnings(), torch.random.fork_rng([]):
             warnings.simplefilter('ignore')  # It calls torchvision by an older name.
-            self.net = lpips.LPIPS(net='vgg', pnet_rand=True, verbose=False)
+            self.net = lpips.LPIPS(net='vgg', pnet_rand=True, pretrained=False, verbose=False)
+        # lpips would open its file with `torch.load`, which refuses that old format.
+        self.net.load_state_dict(read_weights(str(files(lpips) / 'weights/v0.1/vgg.pth')), strict=False)
         vgg = hub_weights(VGG16)
         self.net.net.load_state_dict(
             {name: vgg['features.' + name.partition('.')[2]] for name in self.net.net.state_dict()}

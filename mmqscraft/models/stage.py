@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from mmagic.registry import MODELS
-from mmagic.structures import DataSample
 from mmengine.model import BaseModel
 from torch import Tensor
+lazy from mmagic.registry import MODELS
+lazy from mmagic.structures import DataSample
 
+from mmqscraft.compat import require_extra
 from mmqscraft.devices import autocast
 from mmqscraft.errors import UserError
 from mmqscraft.models.assembly import assemble
 from mmqscraft.models.qscraft.network import to_pixels
 from mmqscraft.poses.skeleton import BODY
+
+require_extra()
 
 Batch = Mapping[str, Any]
 Config = Mapping[str, Any]

@@ -3,12 +3,12 @@ import shutil
 import sys
 from pathlib import Path
 
-import mmagic
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+lazy import mmagic
 
 from mmqscraft.datasets.clip_file import encode_clip
 from mmqscraft.datasets.clips import ReconstructionClips

@@ -4,15 +4,18 @@ import pytest
 import timm
 import torch
 import torch.nn.functional as F
-from mmagic.models.archs import PatchDiscriminator
-from mmagic.models.losses import GANLoss
 from torch import nn
+lazy from mmagic.models.archs import PatchDiscriminator
+lazy from mmagic.models.losses import GANLoss
 
+from mmqscraft.compat import require_extra
 from mmqscraft.models.perceptual import LPIPS, VGG16
 from mmqscraft.models.qscraft.condition import PoseCoordinates
 from mmqscraft.models.qscraft.losses import CraftLoss
 from mmqscraft.models.qscraft.roi import RoILoss
 from mmqscraft.poses.skeleton import COCO_17, bones, coordinates
+
+require_extra()
 
 
 def gradients(loss, module):

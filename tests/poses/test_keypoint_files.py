@@ -6,6 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from mmqscraft.apis.pose import find_poses
+from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.poses.files.keypoints import read_keypoints
 from mmqscraft.poses.files.penn_labels import read_penn_labels
@@ -38,6 +39,7 @@ def mmpose_frames():
 
 
 def mmpose_demo(folder):
+    require_extra(mmpose=True)
     from mmpose.datasets.datasets.utils import parse_pose_metainfo
 
     names = parse_pose_metainfo({'from_file': 'configs/_base_/datasets/coco.py'})['keypoint_id2name']

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import torch
 
+from mmqscraft.compat import require_extra
 from mmqscraft.devices import pick_device
 from mmqscraft.files import PathLike
-from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
+from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, scope_of
 from mmqscraft.weights import hub_error
 
 
@@ -25,7 +26,7 @@ class MMDetBoxes:
     def __init__(
         self, config: PathLike, checkpoint: PathLike, threshold: float = 0.4, label: int = 0, device: str | None = None
     ) -> None:
-        require_mmpose()
+        require_extra(mmpose=True)
         from mmdet.apis import init_detector
 
         self.config, self.threshold, self.label = model_config(config), threshold, label
@@ -54,7 +55,7 @@ class DetrBoxes:
         try:
             self.processor = DetrImageProcessor.from_pretrained(model)
             self.model, report = DetrForObjectDetection.from_pretrained(
-                model, use_safetensors=True, use_pretrained_backbone=False, output_loading_info=True
+                model, use_safetensors=True, output_loading_info=True
             )
             if report['missing_keys']:
                 raise OSError(f'{report["missing_keys"][0]} is missing from them')

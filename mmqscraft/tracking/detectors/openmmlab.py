@@ -6,23 +6,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from mmengine.config import Config
-from mmengine.registry import DefaultScope
+lazy from mmengine.config import Config
+lazy from mmengine.registry import DefaultScope
 
-from mmqscraft.compat import require_mmcv
 from mmqscraft.devices import pick_device
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing
 from mmqscraft.weights import fetched, load_strictly, read_weights
-
-
-def require_mmpose() -> None:
-    require_mmcv()
-    if find_spec('mmpose') is None or find_spec('mmdet') is None:
-        raise UserError(
-            'this detector needs mmpose and mmdet. Run: pip install mmdet json-tricks munkres xtcocotools "numpy<2" '
-            '&& pip install --no-deps mmpose==1.3.2. Or choose another, such as --detector mediapipe'
-        )
 
 
 def model_config(name: PathLike) -> Config:

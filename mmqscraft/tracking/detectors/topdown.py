@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
 from mmqscraft.poses.skeleton import convert, found, person_box, thresholded
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting
 from mmqscraft.tracking.detectors.boxes import MMDetBoxes
-from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, require_mmpose, scope_of
+from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, scope_of
 
 # A top-down model gives a pose for any box. With fewer joints than this, nobody is there.
 LEAST_JOINTS = 6
@@ -37,7 +38,7 @@ class MMPoseDetector(PoseDetector):
         name: str | None = None,
         device: str | None = None,
     ) -> None:
-        require_mmpose()
+        require_extra(mmpose=True)
         from mmagic.registry import MODELS
         from mmpose.apis import init_model
 
