@@ -44,7 +44,7 @@ def our_model(model: Path, videos: list[Path], count: int) -> None:
     animators = {precision: Animator(model, precision=precision, device='cpu') for precision in ('fp32', 'auto')}
     if is_paper := isinstance(network := load_model(model).network, QSCraft):
         animators['int8 in all layers'] = Animator(model, precision='fp32', device='cpu')
-        animators['int8 in all layers'].network = tuned(network, 'auto', int8_width=0)
+        animators['int8 in all layers'].network = tuned(network, 'int8', int8_width=0)
     scorer, clips = Scorer(['lpips', 'keypoints'], 'mediapipe', ''), []
     for path in videos:
         real = spread_frames(path, count, SIDE if is_paper else 2 * SIDE)

@@ -1,6 +1,5 @@
 """Every workaround for the OpenMMLab stack. Nothing else in the project patches anything."""
 
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -195,17 +194,3 @@ def safe_checkpoints() -> Iterator[None]:
         yield
     finally:
         CheckpointLoader.register_scheme('', stock, force=True)
-
-
-@contextmanager
-def native_logs_silenced() -> Iterator[None]:
-    """MediaPipe's C++ writes start-up notes straight to standard error, and no setting stops it."""
-    sys.stderr.flush()
-    kept = os.dup(2)
-    try:
-        with open(os.devnull, 'wb') as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)

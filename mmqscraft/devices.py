@@ -10,8 +10,10 @@ import torch
 
 from mmqscraft.errors import UserError, reason
 
-PRECISIONS = ('auto', 'fp32', 'bf16')
+PRECISIONS = ('auto', 'fp32', 'bf16', 'int8')
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == 'glibc' else None
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 _CPU_INFO = Path('/proc/cpuinfo')
 # Without these instructions, bfloat16 is emulated and slower than float32.
 _CPU_HAS_BF16 = _CPU_INFO.exists() and 'avx512_bf16' in _CPU_INFO.read_text()
@@ -30,9 +32,8 @@ def pick_device(name: str | torch.device | None = None) -> torch.device:
 def keep_freed_memory() -> None:
     """Has glibc reuse the blocks of tensors up to 32 MB. It would hand each back, and page it in again for the next."""
     if _GLIBC:
-        trim_threshold, mmap_threshold = -1, -3
-        for option, megabytes in ((trim_threshold, 128), (mmap_threshold, 32)):
-            _GLIBC.mallopt(option, megabytes << 20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 
 def return_freed_memory() -> None:
@@ -42,14 +43,14 @@ def return_freed_memory() -> None:
 
 
 def uses_bf16(device: torch.device, precision: str) -> bool:
-    """'auto' is bfloat16 on hardware that has it."""
+    """'auto' is bfloat16 on hardware that has it. With 'int8', so is every layer that has no int8 form."""
     if precision not in PRECISIONS:
         raise UserError(f'precision {precision!r}: choose from {", ".join(PRECISIONS)}')
     if device.type == 'cuda':
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
         native = device.type == 'cpu' and _CPU_HAS_BF16
-    return precision == 'bf16' or (precision == 'auto' and native)
+    return precision == 'bf16' or (precision != 'fp32' and native)
 
 
 def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any]:

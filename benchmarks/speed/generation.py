@@ -16,7 +16,7 @@ GIGA_OPERATIONS = 100 + 250  # A frame's products in the transformer and the dec
 
 def paper(folder: Path) -> None:
     """From tokens and poses to pictures. Neither side's time has the encoder, which runs once a photo."""
-    network = tuned(inputs.paper_model().network, 'auto')
+    network = tuned(inputs.paper_model().network, 'int8')
     bag, poses = torch.randint(stock.CODES, (stock.TOKENS,)), torch.rand(FRAMES + 1, len(network.joints), 2)
 
     def ours(count: int) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from mmqscraft.apis.detector import load_detector
 from mmqscraft.apis.pose import Driver, is_capture_path, motion_of, open_driver
 from mmqscraft.apis.scene import Scene
 from mmqscraft.devices import keep_freed_memory, pick_device, return_freed_memory
@@ -28,7 +29,7 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.proportions import NECK, standing_height, with_spine
 from mmqscraft.poses.skeleton import BODY, body_size, convert, coordinates, found
 from mmqscraft.progress import with_progress
-from mmqscraft.tracking.detectors import PRESETS, DetectorChoice, build_detector
+from mmqscraft.tracking.detectors import PRESETS, DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
 from mmqscraft.tracking.portrait import Portrait
 from mmqscraft.tracking.video import DETECTION_SIDE
@@ -72,7 +73,7 @@ class Animator:
         trained_with = 'mediapipe' if self.model.detector == 'labels' else self.model.detector
         if self.choice is None and trained_with not in PRESETS:
             raise UserError(f'{self.path}: was trained on poses from {trained_with}; name a detector with --detector')
-        return build_detector(trained_with if self.choice is None else self.choice)
+        return load_detector(trained_with if self.choice is None else self.choice)
 
     def animate(
         self,

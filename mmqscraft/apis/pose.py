@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from mmqscraft.apis.detector import load_detector
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.video import DEFAULT_FPS, Footage, Video, open_video
@@ -12,7 +13,7 @@ from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.sides import unswapped
 from mmqscraft.poses.smoothing import fill_gaps, smooth
-from mmqscraft.tracking.detectors import DetectorChoice, build_detector
+from mmqscraft.tracking.detectors import DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
 from mmqscraft.tracking.video import track_video
 
@@ -67,7 +68,7 @@ def find_poses(
     """One person's poses, bridged and smoothed. With `out`, also written as a pose file."""
     if out is not None and check_output(out, [driver]).suffix.lower() != '.json':
         raise UserError(f"{out}: a pose file's name must end in .json")
-    motion = motion_of(open_driver(driver, person, fps), lambda: build_detector(detector), person, progress)
+    motion = motion_of(open_driver(driver, person, fps), lambda: load_detector(detector), person, progress)
     if out is not None:
         write_pose_file(motion, Path(out))
     return motion

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mmqscraft.apis.detector import load_detector
 from mmqscraft.datasets.clip_file import SUFFIX, Clip, encode_clip
 from mmqscraft.datasets.penn_action import find_penn_clips, is_penn_action
 from mmqscraft.datasets.videos import RawClip, find_videos
@@ -21,7 +22,6 @@ from mmqscraft.media.video import Video, open_video
 from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.skeleton import found_points, is_person
 from mmqscraft.progress import with_progress
-from mmqscraft.tracking.detectors import build_detector
 from mmqscraft.tracking.masks import person_mask
 from mmqscraft.tracking.video import track_video
 
@@ -78,7 +78,7 @@ def prepare(
     return result
 
 
-_detector = cache(build_detector)  # One a process.
+_detector = cache(load_detector)  # One a process.
 
 
 def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detector: str, origin: str = '') -> bytes:
@@ -119,7 +119,7 @@ class _Job:
         try:
             done = Clip(self._path(clip))
             return done.origin == self._origin(clip) and (done.has('masks') or not self.masks)
-        except (UserError, OSError):
+        except UserError, OSError:
             return False
 
     def run(self, clip: RawClip) -> str | None:

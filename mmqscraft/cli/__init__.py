@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from mmqscraft.cli.parser import build_parser
+from mmqscraft.compat import require_opencv
 from mmqscraft.errors import UserError
 
 
@@ -14,9 +15,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter('mmqscraft: %(message)s'))
     logger = logging.getLogger('mmqscraft')
-    logger.handlers, logger.propagate = [handler], False
+    logger.handlers = [handler]
+    logger.propagate = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinds as Ctrl-C does, removing partial files.
     try:
+        require_opencv()
         args.run(args)
     except UserError as error:
         # From a DataLoader's worker, the message comes at the end of a traceback.

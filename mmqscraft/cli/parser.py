@@ -50,7 +50,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     animate.add_argument('--seed', type=int, default=0, help='for --top-k')
     animate.add_argument('--device', help=_DEVICES)
-    animate.add_argument('--precision', choices=('auto', 'fp32', 'bf16'), default='auto')
+    animate.add_argument(
+        '--precision',
+        choices=('auto', 'fp32', 'bf16', 'int8'),
+        default='auto',
+        help="int8 is for the paper's model on a CPU",
+    )
 
     fit = command(commands.fit)
     fit.add_argument('videos', nargs='+', help='videos, or folders of videos or of frames')

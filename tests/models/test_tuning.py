@@ -11,6 +11,7 @@ from torch import nn
 from mmqscraft import devices
 from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.datasets.clips import ReconstructionClips
+from mmqscraft.errors import UserError
 from mmqscraft.models.model_file import load_model
 from mmqscraft.models.perceptual import LPIPS
 from mmqscraft.models.qscraft import int8, sampling
@@ -75,7 +76,7 @@ def test_evening_out_the_channels_spares_the_rest_of_a_picture_with_a_spike(monk
     assert evened < error() / 2
 
 
-@pytest.mark.parametrize('precision', ['bf16', pytest.param('auto', marks=needs_int8)])
+@pytest.mark.parametrize('precision', ['auto', 'bf16', pytest.param('int8', marks=needs_int8)])
 def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(model, clips, precision):
     network, clip = load_model(model).network, ReconstructionClips(clips, 'test', 32)[0]
     before, inputs = (
@@ -83,7 +84,7 @@ def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(mod
         (to_signed(clip['source']), clip['source_pose'], clip['poses']),
     )
     fast = tuned(network, precision, int8_width=0)
-    assert any(isinstance(layer, Int8Conv) for layer in fast.modules()) == (precision == 'auto')
+    assert any(isinstance(layer, Int8Conv) for layer in fast.modules()) == (precision == 'int8')
     ours, exact = (F.l1_loss(one(*inputs).float(), to_signed(clip['frames'])) for one in (fast, network))
     assert float(ours) == pytest.approx(float(exact), rel=0.05)
     assert torch.equal(fast.quantize(inputs[0]), network.quantize(inputs[0]))
@@ -102,6 +103,12 @@ def test_the_inferencers_precision_reaches_the_network(model, animator, detector
 def test_without_native_bfloat16_the_default_is_float32(model, monkeypatch):
     monkeypatch.setattr(devices, '_CPU_HAS_BF16', False)
     assert {weight.dtype for weight in tuned(load_model(model).network, 'auto', 0).parameters()} == {torch.float32}
+
+
+def test_int8_is_refused_where_it_would_be_slower(model, monkeypatch):
+    monkeypatch.setattr(devices, '_CPU_HAS_BF16', False)
+    with pytest.raises(UserError, match='precision int8: needs a CPU with'):
+        tuned(load_model(model).network, 'int8')
 
 
 def test_little_memory_gives_the_same_frames(model, clips, monkeypatch):

@@ -7,12 +7,12 @@ from mmengine.config import Config
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.registry import DefaultScope
 
+from mmqscraft.apis.detector import load_detector
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.figures import Figure
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.skeleton import found, person_box, pose_distance
-from mmqscraft.tracking.detectors import build_detector
 from mmqscraft.tracking.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
 from mmqscraft.tracking.detectors.openmmlab import model_config
 from mmqscraft.tracking.detectors.topdown import MMPoseDetector
@@ -97,7 +97,7 @@ def test_a_config_file_names_the_detector_and_leaves_the_scope_alone(tiny_pose, 
     config = dict(type='MMPoseDetector', config=tiny_pose[0], checkpoint=tiny_pose[1], boxes=dict(type='WholeFrame'))
     (tmp_path / 'detector.py').write_text(f'detector = {config}')
     with DefaultScope.overwrite_default_scope('mmagic'):
-        assert len(build_detector(tmp_path / 'detector.py').people(Figure(0, 0).draw(0, 256)[30:, 40:-40])) == 1
+        assert len(load_detector(tmp_path / 'detector.py').people(Figure(0, 0).draw(0, 256)[30:, 40:-40])) == 1
         assert DefaultScope.get_current_instance().scope_name == 'mmagic'
 
 

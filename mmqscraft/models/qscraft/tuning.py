@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from mmqscraft.devices import uses_bf16
+from mmqscraft.errors import UserError
 from mmqscraft.models.qscraft.craft import Level, Residual, Upsample
 from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear, int8_works
 from mmqscraft.models.qscraft.network import QSCraft
@@ -14,12 +15,14 @@ INT8_WIDTH = 128  # In a narrower layer, converting the activations costs more t
 
 
 def tuned(network: QSCraft, precision: str, int8_width: int = INT8_WIDTH) -> QSCraft:
-    """A copy whose transformer blocks and decoder are in bfloat16, or with 'auto' on a CPU mostly in int8.
+    """A copy whose transformer blocks and decoder are in bfloat16, or with 'int8' mostly in int8.
 
     The rest is shared, and stays in float32: a rounding error in the encoder would change the bag.
     """
     device = network.transformer.start.device
     network.autoencoder.to(memory_format=torch.channels_last)
+    if precision == 'int8' and not (device.type == 'cpu' and uses_bf16(device, precision) and int8_works()):
+        raise UserError('precision int8: needs a CPU with AVX-512 bfloat16 as the device; choose auto')
     if not uses_bf16(device, precision):
         return network
     fast = copy.deepcopy(network, {id(weight): weight for weight in network.parameters()}).eval()
@@ -27,7 +30,7 @@ def tuned(network: QSCraft, precision: str, int8_width: int = INT8_WIDTH) -> QSC
     for level in decoder.up:
         if isinstance(level, Level) and isinstance(level.upsample, Upsample):
             level.upsample = _folded(level.upsample)
-    if precision == 'auto' and device.type == 'cpu' and int8_works():
+    if precision == 'int8':
         for owner in (*blocks.modules(), *(part for part in decoder.modules() if isinstance(part, Residual))):
             for name, layer in owner.named_children():
                 if isinstance(layer, nn.Linear) and len(fast.transformer.start) > 2 * int8_width:

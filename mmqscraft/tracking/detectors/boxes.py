@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 import torch
+lazy from mmdet.apis import inference_detector, init_detector
+lazy from transformers import DetrForObjectDetection, DetrImageProcessor
 
 from mmqscraft.compat import require_extra
 from mmqscraft.devices import pick_device
 from mmqscraft.files import PathLike
-from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, scope_of
+from mmqscraft.tracking.detectors.openmmlab import load_model, read_model_config, scope_of
 from mmqscraft.weights import hub_error
 
 
@@ -27,16 +29,14 @@ class MMDetBoxes:
         self, config: PathLike, checkpoint: PathLike, threshold: float = 0.4, label: int = 0, device: str | None = None
     ) -> None:
         require_extra(mmpose=True)
-        from mmdet.apis import init_detector
-
-        self.config, self.threshold, self.label = model_config(config), threshold, label
+        self.config = read_model_config(config)
+        self.threshold = threshold
+        self.label = label
         with scope_of(self.config, 'mmdet'), warnings.catch_warnings():
             warnings.filterwarnings('ignore', 'checkpoint is None')
             self.model = load_model(partial(init_detector, palette='random'), self.config, checkpoint, device)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        from mmdet.apis import inference_detector
-
         with scope_of(self.config, 'mmdet'):
             things = inference_detector(self.model, np.ascontiguousarray(image[..., ::-1])).pred_instances
         people = things[(things.labels == self.label) & (things.scores > self.threshold)]
@@ -49,9 +49,8 @@ class DetrBoxes:
     def __init__(
         self, model: str = 'facebook/detr-resnet-50', threshold: float = 0.9, device: str | None = None
     ) -> None:
-        from transformers import DetrForObjectDetection, DetrImageProcessor
-
-        self.threshold, self.device = threshold, pick_device(device)
+        self.threshold = threshold
+        self.device = pick_device(device)
         try:
             self.processor = DetrImageProcessor.from_pretrained(model)
             self.model, report = DetrForObjectDetection.from_pretrained(
@@ -69,4 +68,5 @@ class DetrBoxes:
         outputs = self.model(**inputs)
         things = self.processor.post_process_object_detection(outputs, self.threshold, [image.shape[:2]])[0]
         people = things['labels'] == self.model.config.label2id['person']
-        return things['boxes'][people][things['scores'][people].argsort(descending=True)].cpu().numpy()
+        likeliest_first = things['scores'][people].argsort(descending=True)
+        return things['boxes'][people][likeliest_first].cpu().numpy()

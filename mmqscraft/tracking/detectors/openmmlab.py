@@ -1,11 +1,12 @@
 """Loading mmpose's and mmdet's models with all their weights, and without disturbing mmagic's scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+lazy from mmagic.registry import MODELS
 lazy from mmengine.config import Config
 lazy from mmengine.registry import DefaultScope
 
@@ -15,7 +16,11 @@ from mmqscraft.files import PathLike, existing
 from mmqscraft.weights import fetched, load_strictly, read_weights
 
 
-def model_config(name: PathLike) -> Config:
+def build_part(config: Mapping[str, Any]) -> Any:
+    return MODELS.build(dict(config))
+
+
+def read_model_config(name: PathLike) -> Config:
     """A config file, or one that ships with a package, as in `mmpose::configs/...` or `mmdet::configs/...`."""
     package, _, inside = str(name).rpartition('::')
     spec = find_spec(package) if package else None
@@ -38,9 +43,6 @@ def load_model(init: Callable[..., Any], config: Config, checkpoint: PathLike | 
     weights = read_weights(fetched(checkpoint))
     model = init(config, device=str(pick_device(device)))
     # Published checkpoints also hold constants that the config sets, and some a copy for averaging.
-    load_strictly(
-        model,
-        {name: weight for name, weight in weights.items() if not name.startswith(('data_preprocessor.', 'ema_'))},
-        checkpoint,
-    )
+    learned = {name: weight for name, weight in weights.items() if not name.startswith(('data_preprocessor.', 'ema_'))}
+    load_strictly(model, learned, checkpoint)
     return model

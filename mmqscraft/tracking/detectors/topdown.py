@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from mmpose.apis import inference_topdown, init_model
 
 from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
@@ -12,10 +13,11 @@ from mmqscraft.files import PathLike
 from mmqscraft.poses.skeleton import convert, found, person_box, thresholded
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting
 from mmqscraft.tracking.detectors.boxes import MMDetBoxes
-from mmqscraft.tracking.detectors.openmmlab import load_model, model_config, scope_of
+from mmqscraft.tracking.detectors.openmmlab import build_part, load_model, read_model_config, scope_of
 
 # A top-down model gives a pose for any box. With fewer joints than this, nobody is there.
 LEAST_JOINTS = 6
+_BODY_JOINTS = 12  # Shoulders, elbows, wrists, hips, knees and ankles.
 _PUBLISHED = 'https://download.openmmlab.com/mmpose/v1/projects/rtmposev1/'
 
 
@@ -39,26 +41,22 @@ class MMPoseDetector(PoseDetector):
         device: str | None = None,
     ) -> None:
         require_extra(mmpose=True)
-        from mmagic.registry import MODELS
-        from mmpose.apis import init_model
-
-        self.config, self.threshold = model_config(config), threshold
+        self.config = read_model_config(config)
+        self.threshold = threshold
         self.name = name or f'mmpose {Path(config).stem}'
         if 'Topdown' not in str(self.config.get('model', {}).get('type')):
             raise UserError(f'{config}: not the config of a top-down pose model')
         with scope_of(self.config, 'mmpose'):
             self.model = load_model(init_model, self.config, checkpoint, device)
         self.joints = list(self.model.dataset_meta['keypoint_id2name'].values())
-        if found(convert(np.ones((len(self.joints), 3)), self.joints)).sum() < 12:
+        if found(convert(np.ones((len(self.joints), 3)), self.joints)).sum() < _BODY_JOINTS:
             raise UserError(f'{config}: this model does not find the joints of a body')
-        self.boxes = MODELS.build(dict(boxes)) if isinstance(boxes, Mapping) else boxes
+        self.boxes = build_part(boxes) if isinstance(boxes, Mapping) else boxes
 
     def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
         return self.estimate(image, list(self.boxes(image)[:MAX_PEOPLE]))
 
     def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
-        from mmpose.apis import inference_topdown
-
         if not regions:
             return []
         with scope_of(self.config, 'mmpose'):
