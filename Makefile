@@ -1,17 +1,16 @@
-# Every target does its own set-up, and repeats it only when pyproject.toml changes.
-PYTHON ?= $(shell command -v python3.11 || command -v python3.10 || echo python3)
-MICROMAMBA ?= micromamba
+# Every target does its own set-up, and repeats it only when the dependencies change.
+PYTHON ?= python3.15
 BIN := .venv/bin
-CLASSIC := .venv-classic
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint test-classic install
+.PHONY: demo test lint install constraints
 
 # The names reach the shell as variables, so that quotes, spaces and dollars in them stay text.
 override PHOTO := $(value PHOTO)
 override VIDEO := $(value VIDEO)
 export PHOTO VIDEO
 
-demo: .venv/installed
+demo: .venv/plain
 ifeq ($(PHOTO)$(VIDEO),)
 	$(BIN)/mmqscraft demo --out work_dirs/demo
 else
@@ -22,23 +21,27 @@ endif
 test: lint
 	$(BIN)/python -m pytest -n 2
 
-lint: .venv/installed
+lint: .venv/everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# torch 2.1 with the compiled mmcv, as OpenMMLab's users have it.
-test-classic: $(CLASSIC)/installed
-	$(CLASSIC)/bin/python -m pytest -n 2
+install: .venv/everything
 
-install: .venv/installed
+# Pins the latest release of each dependency, for every platform.
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --upgrade --quiet \
+		--no-header --no-annotate --output-file constraints.txt
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	tools/install.sh $(BIN)/python lite,dev
+# uv, unlike pip, can leave out the dependencies that pyproject.toml excludes.
+$(BIN)/uv:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+.venv/plain: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
 	touch $@
 
-$(CLASSIC)/installed: pyproject.toml
-	test -d $(CLASSIC) || $(MICROMAMBA) create -y -p ./$(CLASSIC) -c conda-forge python=3.10 mmcv=2.1.0 torchvision 'numpy<2' pip
-	tools/install.sh $(CLASSIC)/bin/python dev
+.venv/everything: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[lite,mmpose]' --group dev
 	touch $@

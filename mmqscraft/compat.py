@@ -22,6 +22,7 @@ lazy from torch import Tensor, nn
 lazy from torchvision import ops
 
 from mmqscraft.errors import UserError, reason
+from mmqscraft.files import PathLike, existing
 lazy from mmqscraft.weights import read_checkpoint
 
 # What mmagic's other models import. Some no longer load, and some are not installed.
@@ -68,6 +69,14 @@ def _mend_mmengine() -> None:
         module: Any = import_module(name)
         module.is_installed = lambda package: find_spec(package) is not None
         module.get_installed_path = _package_folder
+
+
+def openmmlab_file(name: PathLike) -> Path:
+    """A file by its path, or one that ships with a package, as in `mmpose::configs/...` or `mmagic::tools/...`."""
+    package, _, inside = str(name).rpartition('::')
+    if package.isidentifier() and find_spec(package):
+        return existing(Path(_package_folder(package), '.mim', inside))
+    return existing(name)
 
 
 def _package_folder(package: str) -> str:

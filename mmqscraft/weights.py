@@ -13,6 +13,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing
@@ -43,7 +44,7 @@ class Skipped(dict[Any, Any]):
 class _TensorUnpickler(pickle.Unpickler):
     """Can make tensors and plain data, and nothing else.
 
-    torch's own safe loader refuses a whole file for one foreign object, and before 2.5 takes no exceptions.
+    torch's own safe loader refuses a whole file for one foreign object, and any in the format before torch 1.6.
     """
 
     def find_class(self, module: str, name: str) -> Any:
@@ -129,8 +130,6 @@ def fetched(checkpoint: PathLike) -> PathLike:
 
 def hub_weights(repository: str) -> dict[str, Tensor]:
     """The weights of a Hugging Face model, downloaded once."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     try:
         cached = try_to_load_from_cache(repository, 'model.safetensors')
         return load_file(cached if isinstance(cached, str) else hf_hub_download(repository, 'model.safetensors'))
@@ -141,7 +140,7 @@ def hub_weights(repository: str) -> dict[str, Tensor]:
 def hub_error(repository: str, error: Exception) -> UserError:
     return UserError(
         f'{repository}: cannot get these weights ({reason(error)}). On a machine with a network, '
-        f'run `huggingface-cli download {repository}` and copy ~/.cache/huggingface here'
+        f'run `hf download {repository}` and copy ~/.cache/huggingface here'
     )
 
 

@@ -47,7 +47,7 @@ class Animator:
     Args:
         model: A model file, a checkpoint of the last stage, or a finished run's folder; by default, the starter.
         detector: By default, the one that the model was trained with.
-        precision: 'auto' is bfloat16 on hardware that has it, and on such a CPU, int8 in the paper's wide layers.
+        precision: 'auto' is bfloat16 on hardware that has it. On such a CPU, the paper's model also takes 'int8'.
         top_k: Sample each token from this many of the likeliest, with `seed`; 1 is greedy. Only the paper's
             model samples.
     """

@@ -8,6 +8,8 @@ from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.clips import write_rendered_clips
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.models.model_file import check_model_output, export
+lazy from mmqscraft.engine.recipe import Recipe
+lazy from mmqscraft.engine.running import train
 
 TEST_PEOPLE = 40
 
@@ -21,11 +23,11 @@ def train_starter(
     progress: bool = False,
 ) -> Path:
     """Renders people into `work_dir/data`, trains `qscraft_layered` on them, and writes the model. It resumes."""
-    out, data = check_model_output(out), check_output(Path(work_dir, 'final.pth')).parent / 'data'
     require_extra()
-    from mmqscraft.engine.recipe import Recipe
-    from mmqscraft.engine.running import train
-
+    out = check_model_output(out)
+    check_output(Path(work_dir, 'final.pth'))
+    data = Path(work_dir, 'data')
     write_rendered_clips(data / 'test', range(min(people, TEST_PEOPLE)), workers, progress)
     write_rendered_clips(data / 'train', range(TEST_PEOPLE, TEST_PEOPLE + people), workers, progress)
-    return export(train(Recipe('qscraft_layered', work_dir, data, options or {}), resume=True), out)
+    checkpoint = train(Recipe('qscraft_layered', work_dir, data, options or {}), resume=True)
+    return export(checkpoint, out)

@@ -117,6 +117,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_recipe(reproduce, 'a config with `rows`, such as tables/table1')
     reproduce.add_argument('--amp', action='store_true', help='mixed precision')
 
+    run = command(commands.run)
+    run.add_argument('script', help="a path, or a package's own script, such as mmagic::tools/train.py")
+    run.add_argument('arguments', nargs=argparse.REMAINDER, help="the script's")
+
     export = command(commands.export)
     export.add_argument('checkpoint', help="a checkpoint of the last stage, or the run's work folder")
     export.add_argument('--out', required=True, metavar='MODEL.safetensors')

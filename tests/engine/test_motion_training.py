@@ -53,11 +53,10 @@ def clip_model(tmp_path_factory):
     vocabulary = [*letters, *(f'{letter}</w>' for letter in letters), '<|startoftext|>', '<|endoftext|>']
     (folder / 'vocab.json').write_text(json.dumps({word: index for index, word in enumerate(vocabulary)}))
     (folder / 'merges.txt').write_text('#version: 0.2\n')
-    CLIPTokenizer(folder / 'vocab.json', folder / 'merges.txt').save_pretrained(folder)
+    CLIPTokenizer(str(folder / 'vocab.json'), str(folder / 'merges.txt')).save_pretrained(folder)
     small = dict(intermediate_size=8, num_hidden_layers=1)
-    CLIPModel(CLIPConfig(dict(vocab_size=len(vocabulary), **small), dict(hidden_size=12, **small))).save_pretrained(
-        folder
-    )
+    text = dict(vocab_size=len(vocabulary), **small)
+    CLIPModel(CLIPConfig(text_config=text, vision_config=dict(hidden_size=12, **small))).save_pretrained(folder)
     return folder
 
 

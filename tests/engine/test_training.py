@@ -8,7 +8,6 @@ import pytest
 import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-lazy import mmagic
 
 from mmqscraft.datasets.clip_file import encode_clip
 from mmqscraft.datasets.clips import ReconstructionClips
@@ -21,7 +20,7 @@ from mmqscraft.models.qscraft.scrabble import Scrabble
 from tests.footage import DANCER, difference
 from tests.helpers import PROJECT, flags, mmqscraft, refusal, run, same_weights, tiny, weights_of
 
-MMAGIC_TRAIN = sys.executable, Path(mmagic.__file__).parent / '.mim/tools/train.py'
+MMAGIC_TRAIN = sys.executable, '-m', 'mmqscraft', 'run', 'mmagic::tools/train.py'
 CONFIGS = PROJECT / 'configs'
 
 

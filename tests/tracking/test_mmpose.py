@@ -14,7 +14,7 @@ from mmqscraft.errors import UserError
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.skeleton import found, person_box, pose_distance
 from mmqscraft.tracking.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
-from mmqscraft.tracking.detectors.openmmlab import model_config
+from mmqscraft.tracking.detectors.openmmlab import read_model_config
 from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 from tests.footage import dance, on_wall
 from tests.helpers import real_data
@@ -106,7 +106,7 @@ def test_rtmpose_m_gives_what_inference_topdown_gives(tmp_path):
 
     box = np.array([[80.0, 20, 240, 250]])
     with DefaultScope.overwrite_default_scope('mmpose'):
-        model = init_model(model_config(RTMPOSE), device='cpu')
+        model = init_model(read_model_config(RTMPOSE), device='cpu')
         theirs = inference_topdown(model, dance()[0][..., ::-1].copy(), box)[0].pred_instances
     torch.save({'state_dict': model.state_dict()}, tmp_path / 'random.pth')
     (ours,) = MMPoseDetector(RTMPOSE, tmp_path / 'random.pth', lambda image: box, threshold=0).people(dance()[0])
@@ -117,7 +117,7 @@ def test_rtmdet_gives_mmdets_own_boxes_with_or_without_compiled_ops(tmp_path):
     from mmdet.apis import inference_detector, init_detector
 
     with DefaultScope.overwrite_default_scope('mmdet'):
-        model = init_detector(model_config(RTMDET), palette='random', device='cpu')
+        model = init_detector(read_model_config(RTMDET), palette='random', device='cpu')
         theirs = inference_detector(model, dance()[0][..., ::-1].copy()).pred_instances
     torch.save({'state_dict': model.state_dict()}, tmp_path / 'random.pth')
     ours = MMDetBoxes(RTMDET, tmp_path / 'random.pth', threshold=0)(dance()[0])

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+lazy from transformers import AutoModel, AutoTokenizer
+lazy from transformers.utils.logging import disable_progress_bar
 
 from mmqscraft.devices import full_precision
 from mmqscraft.errors import UserError
@@ -55,17 +57,16 @@ class Language:
     def _parts(self) -> tuple[Any, Any]:
         try:
             return self._load(offline=True)  # A model that is here already needs no request.
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             try:
                 return self._load(offline=False)
             except (OSError, ValueError) as error:
                 raise hub_error(self.name, error) from error
 
     def _load(self, offline: bool) -> tuple[Any, Any]:
-        from transformers import AutoModel, AutoTokenizer
-
         os.environ.setdefault('TOKENIZERS_PARALLELISM', 'false')  # Or it warns in each data loader's process.
-        options = {'local_files_only': offline, 'trust_remote_code': False}
+        disable_progress_bar()  # Or a bar would come before a one-line error.
+        options: dict[str, Any] = {'local_files_only': offline, 'trust_remote_code': False}
         with torch.random.fork_rng([]):
             model = AutoModel.from_pretrained(self.name, **options).eval()
         return AutoTokenizer.from_pretrained(self.name, **options), getattr(model, 'text_model', model)

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 lazy from mmagic.registry import MODELS
 lazy from mmengine.config import Config
 lazy from mmengine.registry import DefaultScope
 
+from mmqscraft.compat import openmmlab_file
 from mmqscraft.devices import pick_device
 from mmqscraft.errors import UserError, reason
-from mmqscraft.files import PathLike, existing
+from mmqscraft.files import PathLike
 from mmqscraft.weights import fetched, load_strictly, read_weights
 
 
@@ -22,9 +21,7 @@ def build_part(config: Mapping[str, Any]) -> Any:
 
 def read_model_config(name: PathLike) -> Config:
     """A config file, or one that ships with a package, as in `mmpose::configs/...` or `mmdet::configs/...`."""
-    package, _, inside = str(name).rpartition('::')
-    spec = find_spec(package) if package else None
-    path = existing(Path(spec.origin).parent / '.mim' / inside if spec and spec.origin else name)
+    path = openmmlab_file(name)
     try:
         return Config.fromfile(str(path))
     except Exception as error:  # A config is a program, and may raise anything.

@@ -1,0 +1,2 @@
+Import:
+- metafile.yml

@@ -1,0 +1,2 @@
+Import:
+- mmqscraft/.mim/metafile.yml
