@@ -21,7 +21,7 @@ from mmqscraft.files import PathLike, existing, write_bytes
 from mmqscraft.media.excerpt import Excerpt
 from mmqscraft.media.video import Video, open_video
 from mmqscraft.models.model_file import check_model_output
-from mmqscraft.poses.sides import unswapped
+from mmqscraft.poses.cleaning import corrected
 from mmqscraft.poses.skeleton import is_person
 from mmqscraft.progress import with_progress
 from mmqscraft.tracking.detectors import build_detector
@@ -113,7 +113,7 @@ def _prepare(paths: Sequence[Path], folder: Path, deadline: float, progress: boo
         # Finding the poses is the first of three passes, and about half of the work.
         excerpt = Excerpt(video, max(int(count), LEAST_FRAMES), LEAST_FRAMES, time.time() + seconds / 2)
         try:
-            keypoints = unswapped(track_video(excerpt, detector, person=0)).keypoints
+            keypoints = corrected(track_video(excerpt, detector, person=0)).keypoints
             if (shown := is_person(keypoints)).sum() < LEAST_FRAMES // 2:
                 raise UserError(f'{video.name}: a person is seen in only {shown.sum()} frames')
         except UserError as error:

@@ -8,14 +8,15 @@ from mmqscraft.apis.detector import load_detector
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.video import DEFAULT_FPS, Footage, Video, open_video
+from mmqscraft.poses.cleaning import clean_motion
 from mmqscraft.poses.files.keypoints import is_keypoints_path, read_keypoints
 from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.sides import unswapped
-from mmqscraft.poses.smoothing import fill_gaps, smooth
 from mmqscraft.tracking.detectors import DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
 from mmqscraft.tracking.video import track_video
+lazy from mmqscraft.poses.mocap.camera import Camera
+lazy from mmqscraft.poses.mocap.captures import read_take
 
 Driver = Footage | Motion
 MAX_FPS = 1000
@@ -28,7 +29,7 @@ def open_driver(driver: Driver, person: int | None, fps: float) -> Video | Motio
     if person is not None and person < 0:
         raise UserError(f'person {person}: people are counted from 0')
     if isinstance(driver, Motion):
-        return fill_gaps(driver)
+        return clean_motion(driver, detected=False)
     if isinstance(driver, str | os.PathLike) and is_capture_path(driver):
         return _filmed_capture(driver, person)
     if isinstance(driver, str | os.PathLike) and is_keypoints_path(driver):
@@ -41,20 +42,22 @@ def is_capture_path(path: PathLike) -> bool:
 
 
 def _filmed_capture(path: PathLike, person: int | None) -> Motion:
-    from mmqscraft.poses.mocap.camera import Camera  # SciPy's parts in these would slow every start.
-    from mmqscraft.poses.mocap.captures import read_take
-
     if person:
         raise UserError(f'{path}: there is no person {person}; a BVH file is read as one')
-    return Camera().film(read_take(path), str(path))
+    return clean_motion(Camera().film(read_take(path), str(path)), detected=False)
 
 
 def motion_of(
-    driver: Video | Motion, detector: Callable[[], PoseDetector], person: int | None, progress: bool
+    driver: Video | Motion,
+    detector: Callable[[], PoseDetector],
+    person: int | None,
+    progress: bool,
+    details: bool = False,
 ) -> Motion:
+    """With `details`, a video's hands and face are found too."""
     if isinstance(driver, Motion):
         return driver
-    return smooth(fill_gaps(unswapped(track_video(driver, detector(), person, progress))))
+    return clean_motion(track_video(driver, detector(), person, progress, details))
 
 
 def find_poses(
@@ -65,10 +68,12 @@ def find_poses(
     fps: float = DEFAULT_FPS,
     progress: bool = False,
 ) -> Motion:
-    """One person's poses, bridged and smoothed. With `out`, also written as a pose file."""
+    """One person's body, hands and face, cleaned up. With `out`, also written as a pose file."""
     if out is not None and check_output(out, [driver]).suffix.lower() != '.json':
         raise UserError(f"{out}: a pose file's name must end in .json")
-    motion = motion_of(open_driver(driver, person, fps), lambda: load_detector(detector), person, progress)
+    motion = motion_of(
+        open_driver(driver, person, fps), lambda: load_detector(detector), person, progress, details=True
+    )
     if out is not None:
         write_pose_file(motion, Path(out))
     return motion

@@ -19,6 +19,7 @@ from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size
 from mmqscraft.media.video import Video, open_video
+from mmqscraft.poses.cleaning import corrected
 from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.skeleton import found_points, is_person
 from mmqscraft.progress import with_progress
@@ -128,7 +129,7 @@ class _Job:
         try:
             video = open_video(clip.path)
             if detector is not None:
-                keypoints = track_video(video, detector, person=0).keypoints
+                keypoints = corrected(track_video(video, detector, person=0)).keypoints
             elif len(keypoints := read_penn_labels(Path(str(clip.labels))).keypoints) != video.length:
                 raise UserError(f'{clip.path}: has {video.length} frames, but {clip.labels} labels {len(keypoints)}')
             found_by = detector.name if detector else 'labels'

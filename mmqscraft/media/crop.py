@@ -20,7 +20,7 @@ class Square:
     side: int
 
     @classmethod
-    def around(cls, points: np.ndarray, size: tuple[int, int]) -> 'Square':
+    def around(cls, points: np.ndarray, size: tuple[int, int]) -> Square:
         """The square with room for all (N, 2) points, inside a picture of `size` where it can be."""
         points = points.clip(0, size)
         low, high = points.min(0), points.max(0)

@@ -96,5 +96,5 @@ def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         return ImageCms.profileToProfile(image, source, ImageCms.createProfile('sRGB'), outputMode='RGB') or image
-    except (OSError, ImageCms.PyCMSError):  # Viewers too ignore a profile that does not fit the pixels.
+    except OSError, ImageCms.PyCMSError:  # Viewers too ignore a profile that does not fit the pixels.
         return image

@@ -45,7 +45,7 @@ def _ready(graph: av.filter.Graph) -> Iterator[av.AudioFrame]:
     while True:
         try:
             frame = graph.pull()
-        except (av.BlockingIOError, av.EOFError):
+        except av.BlockingIOError, av.EOFError:
             return
         assert isinstance(frame, av.AudioFrame)
         yield frame

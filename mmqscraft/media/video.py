@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -90,7 +91,7 @@ class VideoFile(Video):
         time = -self.period
         with self.open() as container:
             stream = container.streams.video[0]
-            stream.thread_type = 'AUTO'
+            stream.cctx.thread_type = 'AUTO'
             # AVI stores no display times: with B-frames, FFmpeg's guesses come out of order.
             timed = container.format.name != 'avi' or not stream.codec_context.has_b_frames
             scaler = av.video.reformatter.VideoReformatter()
@@ -155,3 +156,12 @@ def open_video(source: Footage, fps: float = DEFAULT_FPS) -> Video:
 
 def is_video_path(path: PathLike) -> bool:
     return Path(path).suffix.lower() in VIDEO_SUFFIXES
+
+
+def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decodes the next frame while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = reader.submit(next, frames, None)
+            yield frame

@@ -47,7 +47,7 @@ class Output:
     kind: str
 
     @classmethod
-    def checked(cls, out: PathLike, inputs: Iterable[object]) -> 'Output':
+    def checked(cls, out: PathLike, inputs: Iterable[object]) -> Output:
         kind = '' if str(out).endswith(('/', os.sep)) else Path(out).suffix.lower()
         known = (*VIDEO_CODECS, '.gif', *PICTURE_SUFFIXES)
         if kind and kind not in known:
@@ -142,7 +142,7 @@ def _video(path: Path, timeline: Timeline, codec: str, options: dict[str, str], 
             container.mux(speaker.encode(None))
 
 
-def _sound(timeline: Timeline) -> Generator[av.AudioFrame, None, None]:
+def _sound(timeline: Timeline) -> Generator[av.AudioFrame]:
     if timeline.sound is not None:
         yield from sound_frames(timeline.sound)
 

@@ -1,33 +1,40 @@
 """Undoing a detector's swaps of left and right, which it makes for a few frames on people seen from behind or aside."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import BODY, body_size, found, is_person, mirror_order
 
 # Each group may be swapped without the others.
-_PARTS = ('eye', 'ear'), ('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle', 'heel', 'toe')
-_GROUPS = [[index for index, name in enumerate(BODY) if name.endswith(parts)] for parts in _PARTS]
+_HEAD, _ARMS, _LEGS = (
+    [index for index, name in enumerate(BODY) if name.endswith(parts)]
+    for parts in (('eye', 'ear'), ('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle', 'heel', 'toe'))
+)
+_MIRRORED = np.array(mirror_order(BODY))
 # In body sizes of travel: the price of overruling the detector for a second, and of starting or ceasing to.
-PER_SECOND, PER_SWITCH = 0.06, 0.01
+PER_SECOND = 0.06
+PER_SWITCH = 0.01
 
 
-def unswapped(motion: Motion) -> Motion:
-    """The choice of sides with the least travel of the joints, by Viterbi's algorithm."""
-    frames = np.flatnonzero(is_person(motion.keypoints))
-    if len(frames) < 3 or not motion.continuous:
-        return motion
-    keypoints, poses = motion.keypoints.copy(), motion.keypoints[frames]
-    twins, size = poses[:, mirror_order(BODY)], np.median([body_size(pose) for pose in poses])
-    price = PER_SECOND * np.median(np.diff(motion.times))
-    for group in _GROUPS:
-        same, crossed = (_travel(poses[:-1, group], after[1:, group]) / size for after in (poses, twins))
-        extra = np.nan_to_num(crossed - same) + PER_SWITCH
-        swapped = _cheapest(extra, price)
-        keypoints[frames[swapped, None], group] = twins[swapped][:, group]
-    return replace(motion, keypoints=keypoints)
+def unswap(shot: Motion) -> None:
+    """Chooses, in place, the sides with the least travel of the joints, by Viterbi's algorithm."""
+    frames = np.flatnonzero(is_person(shot.keypoints))
+    if len(frames) < 3:
+        return
+    poses = shot.keypoints[frames]
+    size = np.median([body_size(pose) for pose in poses])
+    price = PER_SECOND * np.median(np.diff(shot.times))
+    for group in (_HEAD, _ARMS, _LEGS):
+        twins = _MIRRORED[group]
+        same = _travel(poses[:-1, group], poses[1:, group]) / size
+        crossed = _travel(poses[:-1, group], poses[1:, twins]) / size
+        swapped = frames[_cheapest(np.nan_to_num(crossed - same) + PER_SWITCH, price)]
+        for joints in (shot.keypoints, shot.depth, shot.guesses):
+            if joints is not None:
+                joints[swapped[:, None], group] = joints[swapped[:, None], twins]
+        for pair in (shot.palms, shot.hands):
+            if pair is not None and group is _ARMS:
+                pair[swapped] = pair[swapped, ::-1]
 
 
 def _travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -39,7 +46,9 @@ def _travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def _cheapest(switching: np.ndarray, price: float) -> np.ndarray:
     """Which frames to swap, given what each change of mind costs and what each swapped frame does."""
-    kept, swapped, switches = 0.0, price, []
+    kept = 0.0
+    swapped = price
+    switches = []
     for cost in switching:
         switches.append((swapped + cost < kept, kept + cost < swapped))
         kept, swapped = min(kept, swapped + cost), min(swapped, kept + cost) + price

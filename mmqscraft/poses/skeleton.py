@@ -4,6 +4,7 @@ A pose is a (joints, 3) array of x, y and confidence, with confidence 0 for a mi
 the person's own. Everything inside the project is in the `BODY` layout.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -20,7 +21,9 @@ def _side(side: str, *parts: str) -> Layout:
     return tuple(f'{side}_{part}' for part in parts)
 
 
-_ARM, _LEG, _FOOT = ('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'), ('big_toe', 'small_toe', 'heel')
+_ARM = ('shoulder', 'elbow', 'wrist')
+_LEG = ('hip', 'knee', 'ankle')
+_FOOT = ('big_toe', 'small_toe', 'heel')
 _OPENPOSE_TOP = ('nose', 'neck', *_side('right', *_ARM), *_side('left', *_ARM))
 _OPENPOSE_REST = (*_side('right', *_LEG), *_side('left', *_LEG), 'right_eye', 'left_eye', 'right_ear', 'left_ear')
 
@@ -36,6 +39,15 @@ BLAZEPOSE_33 = (
     *_side('right', 'eye_inner', 'eye', 'eye_outer'),
     *_pairs('ear', 'mouth', *_ARM, 'pinky', 'index', 'thumb', *_LEG, 'heel', 'big_toe'),
 )
+# For each of the 68 face points of OpenPose and dlib, the nearest vertex of MediaPipe's mesh.
+FACE_68 = (
+    *(127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356),  # Jaw.
+    *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300),  # Brows.
+    *(168, 197, 5, 4, 75, 97, 2, 326, 305),  # Nose.
+    *(33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380),  # Eyes.
+    *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181),  # Lips, outside.
+    *(78, 82, 13, 312, 308, 317, 14, 87),  # Lips, inside.
+)
 
 JOINT = {name: index for index, name in enumerate(BODY)}
 _CHAINS = ((*_ARM[::-1], *_LEG, 'big_toe'), ('ankle', 'heel'), ('eye', 'ear'))
@@ -45,15 +57,42 @@ _BONES = (
     _pairs('shoulder'),
     _pairs('hip'),
 )
-# Other names that mmpose's data sets use. A model's own `nose` wins over its `head`.
-_ALIASES = {'nose': 'head', 'left_ankle': 'left_foot', 'right_ankle': 'right_foot'}
+# Other names that mmpose's data sets and MediaPipe use. A model's own `nose` wins over its `head`.
+_ALIASES = {
+    'nose': 'head',
+    'left_ankle': 'left_foot',
+    'right_ankle': 'right_foot',
+    'left_big_toe': 'left_foot_index',
+    'right_big_toe': 'right_foot_index',
+}
+
+
+def standard_names(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Joints' names as we spell them, from `leftElbow`, `Left_Elbow`, `LElbow` or `elbow.L`, and the unknown ones."""
+    if isinstance(names, str) or not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise ValueError("the joints' names must be a list of strings")
+    standard = [_SPELLINGS.get(re.sub(r'[\W_]', '', name).lower()) for name in names]
+    unknown = [name for name, known in zip(names, standard, strict=True) if known is None]
+    return [known or '' for known in standard], unknown
+
+
+def _spellings(name: str) -> list[str]:
+    """In lower case, without separators."""
+    side, _, part = name.partition('_')
+    if side not in ('left', 'right'):
+        return [name.replace('_', '')]
+    part = part.replace('_', '')
+    return [side + part, side[0] + part, part + side, part + side[0]]
+
+
+_SPELLINGS = {spelling: name for name in (*BODY_25, *BLAZEPOSE_33, *_ALIASES.values()) for spelling in _spellings(name)}
 
 
 def convert(keypoints: np.ndarray, source: Sequence[str], target: Sequence[str] = BODY) -> np.ndarray:
     """(..., len(source), 3) to (..., len(target), 3), by name. Joints that the source lacks come out missing."""
     index = {name: position for position, name in enumerate(source)}
-    chosen = [index.get(name, index.get(_ALIASES.get(name, ''), -1)) for name in target]
-    missing = np.zeros((*keypoints.shape[:-2], 1, 3))
+    chosen = [index.get(name, index.get(_ALIASES.get(name, name), -1)) for name in target]
+    missing = np.zeros((*keypoints.shape[:-2], 1, keypoints.shape[-1]))
     return np.concatenate([keypoints, missing], axis=-2)[..., chosen, :].astype(np.float32)
 
 

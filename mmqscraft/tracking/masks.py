@@ -21,7 +21,7 @@ LEVELS = 16  # For each channel of the colour histograms.
 
 
 @cache
-def segmenter() -> 'MediaPipeDetector':
+def segmenter() -> MediaPipeDetector:
     require_opencv()
     from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from mmqscraft.media.photo import size_of
+from mmqscraft.media.photo import resize, size_of
 from mmqscraft.poses.limbs import completed, statures
+from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.masks import around_bones, person_mask
 
 MASK_STATURE = 640  # In pixels. A taller person's mask is found in a smaller copy.
@@ -17,10 +18,19 @@ RIM, HOLE_MARGIN, FURTHEST = 0.005, 0.016, 0.3
 
 @dataclass(frozen=True)
 class Portrait:
-    """`keypoints` is (BODY, 3), in the pixels of the (H, W, 3) `image`."""
+    """`keypoints` is (BODY, 3), in the pixels of the (H, W, 3) `image`.
+
+    `landmarks` is one frame in the same pixels, with the depth, hands and face, if those were looked for.
+    """
 
     image: np.ndarray
     keypoints: np.ndarray
+    landmarks: Motion | None = None
+
+    def resized(self, size: tuple[int, int]) -> Portrait:
+        scale = np.divide(size, size_of(self.image))
+        landmarks = self.landmarks and self.landmarks.transformed(scale, size=size)
+        return Portrait(resize(self.image, size), self.keypoints * (*scale, 1), landmarks)
 
     @cached_property
     def pose(self) -> np.ndarray:

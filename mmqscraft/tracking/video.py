@@ -5,34 +5,85 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mmqscraft.media.photo import size_of
-from mmqscraft.media.video import Frame, Video
+from mmqscraft.media.video import Frame, Video, read_ahead
 from mmqscraft.poses.linking import Crowd, follow
-from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.motion import Landmarks, Motion, transform
 from mmqscraft.progress import with_progress
+from mmqscraft.tracking.details import with_details
 from mmqscraft.tracking.detectors.base import PoseDetector, Sighting, distinct
 
 DETECTION_SIDE = 960
-SECONDS_BETWEEN_SEARCHES = 1.0
 CLOSE = 0.045  # Seconds: a frame of any video at 24 a second or more.
+# Seconds between searches for more people while someone is in view, and for anyone once nobody has been for a while.
+SEARCH_WHILE_TRACKING = 1.0
+SEARCH_WHILE_EMPTY = 0.2
+JUST_LOST = 0.5  # Seconds in which every frame is searched.
+# At a cut, the pixels change by at least so many levels on average, and so many times as much as in the frame before.
+CUT_LEVELS = 6
+CUT_RATIO = 4
+
+
+def track_video(
+    video: Video, detector: PoseDetector, person: int | None = None, progress: bool = False, details: bool = False
+) -> Motion:
+    """One person's landmarks as the detector gives them. With `details`, also their hands and face."""
+    motion = follow(detect_crowds(video, detector, progress), video.name, video.duration, video.size, person)
+    return with_details(motion, video, progress) if details else motion
 
 
 def detect_crowds(video: Video, detector: PoseDetector, progress: bool = False) -> Iterator[Crowd]:
-    """Everyone's pose in each frame. People are estimated where they last were; searches are slow, so rare."""
+    """Everyone in each frame. People are estimated where they last were; searches are slow, so rare."""
     people: list[Sighting] = []
     last_search = last_seen = -np.inf
-    for frames in _close_pairs(with_progress(video.frames(DETECTION_SIDE), video.length, 'Finding poses', progress)):
-        estimates = detector.estimate_each([image for _, image in frames], [person.region for person in people])
+    is_cut = _CutWatcher()
+    frames = with_progress(read_ahead(video.frames(DETECTION_SIDE)), video.length, 'Finding poses', progress)
+    for pair in _close_pairs(frames):
+        estimates = detector.estimate_each([image for _, image in pair], [person.region for person in people])
         searched = False
-        for (time, image), estimate in zip(frames, estimates, strict=True):
-            before = people
+        for (time, image), estimate in zip(pair, estimates, strict=True):
+            expected = len(people)
             people = distinct(detector.estimate(image, [person.region for person in people]) if searched else estimate)
-            patience = SECONDS_BETWEEN_SEARCHES if people else 0 if time - last_seen < 0.5 else 0.2
-            if searched := len(people) < len(before) or time - last_search >= patience:
-                people, last_search = distinct([*people, *detector.search(image, people)]), time
+            interval = _search_interval(tracking=bool(people), lost_for=time - last_seen)
+            cut = is_cut(image)
+            searched = cut or len(people) < expected or time - last_search >= interval
+            if searched:
+                # After a cut, a region may hold someone still, but is not where their own would be.
+                people = distinct(
+                    [*detector.search(image, []), *people] if cut else [*people, *detector.search(image, people)]
+                )
+                last_search = time
             if people:
                 last_seen = time
-            scale = np.array([*np.divide(video.size, size_of(image)), 1], np.float32)
-            yield time, [person.pose * scale for person in people]
+            yield time, [_landmarks(person, np.divide(video.size, size_of(image))) for person in people]
+
+
+class _CutWatcher:
+    """Tells, frame after frame, whether the picture has suddenly changed."""
+
+    def __init__(self) -> None:
+        self.thumbnail: np.ndarray | None = None
+        self.changes = [np.inf, np.inf]  # Of two frames, as some videos show each picture twice.
+
+    def __call__(self, image: np.ndarray) -> bool:
+        step = max(image.shape) // 48 + 1
+        thumbnail = image[::step, ::step].astype(np.int16)
+        change = np.inf if self.thumbnail is None else float(np.abs(thumbnail - self.thumbnail).mean())
+        sudden = change > max(CUT_LEVELS, CUT_RATIO * max(self.changes))
+        self.thumbnail = thumbnail
+        self.changes = [self.changes[1], change]
+        return sudden
+
+
+def _search_interval(tracking: bool, lost_for: float) -> float:
+    if tracking:
+        return SEARCH_WHILE_TRACKING
+    return 0 if lost_for < JUST_LOST else SEARCH_WHILE_EMPTY
+
+
+def _landmarks(person: Sighting, scale: np.ndarray) -> Landmarks:
+    landmarks = {name: array.copy() for name, array in {'keypoints': person.pose, **person.extras}.items()}
+    transform(landmarks, scale)
+    return landmarks
 
 
 def _close_pairs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
@@ -45,7 +96,3 @@ def _close_pairs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
         waiting.append(frame)
     if waiting:
         yield waiting
-
-
-def track_video(video: Video, detector: PoseDetector, person: int | None = None, progress: bool = False) -> Motion:
-    return follow(detect_crowds(video, detector, progress), video.name, video.duration, video.size, person)

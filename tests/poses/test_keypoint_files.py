@@ -102,7 +102,7 @@ def test_our_pose_file_keeps_the_motion_and_its_timing(tmp_path, detector):
 @pytest.mark.parametrize(
     ('change', 'message'),
     [
-        ({'version': 2}, 'it has format version 2'),
+        ({'version': 3}, 'it has format version 3'),
         ({'times': [0] * 12}, '`times` must rise'),
         ({'keypoints': [[[1, 2]]]}, '`keypoints` must hold'),
         ({'size': [0, 0]}, '`size` must be'),

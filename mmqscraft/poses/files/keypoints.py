@@ -1,6 +1,7 @@
 """Any keypoint file, or folder of them, as one person's motion."""
 
 import json
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -13,13 +14,17 @@ import numpy as np
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing, listing, natural_key, read_bytes
-from mmqscraft.poses.files.foreign import Picture, parse_foreign
+from mmqscraft.poses.cleaning import clean_motion
+from mmqscraft.poses.files.foreign import parse_foreign
 from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.files.pose_file import FORMAT, parse_pose_file
+from mmqscraft.poses.files.values import Snapshot
 from mmqscraft.poses.linking import follow
-from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import BODY, body_size, is_person
-from mmqscraft.poses.smoothing import fill_gaps, smooth
+from mmqscraft.poses.motion import Landmarks, Motion, stacked, transform
+from mmqscraft.poses.proportions import NECK, PELVIS, with_spine
+from mmqscraft.poses.skeleton import JOINT, body_size, found, is_person
+
+logger = logging.getLogger(__name__)
 
 MAX_BYTES = 500_000_000
 
@@ -35,24 +40,44 @@ def is_keypoints_path(source: object) -> bool:
 
 
 def read_keypoints(source: PathLike, fps: float, person: int | None = None) -> Motion:
-    """The motion, with its gaps filled and, unless it is our own file, smoothed. `fps` is for files with no timing."""
+    """The motion, cleaned up. Our own file is not smoothed again. `fps` is for files with no timing."""
     path = existing(source)
     if path.is_dir():
-        pictures = [picture for file in listing(path, ['.json']) for picture in _parse(_load(file), file)]
+        snapshots = [snapshot for file in listing(path, ['.json']) for snapshot in _parse(_load(file), file)]
     elif path.suffix.lower() == '.mat':
         labels = read_penn_labels(path)
-        pictures = [Picture(str(index), [pose], labels.size) for index, pose in enumerate(labels.keypoints)]
+        snapshots = [Snapshot(str(n), [{'keypoints': pose}], labels.size) for n, pose in enumerate(labels.keypoints)]
     elif isinstance(content := _load(path), dict) and content.get('format') == FORMAT:
-        if person:
-            raise UserError(f'{path}: there is no person {person}; a pose file holds one')
-        with _blaming(path):
-            return fill_gaps(parse_pose_file(content, str(path)))
+        return clean_motion(_own_motion(content, path, person), detected=False)
     else:
-        pictures = _parse(content, path)
-    if not _are_frames(pictures):
-        return fill_gaps(_stills(pictures, str(path), fps, person or 0))
-    crowds = ((index / fps, picture.people) for index, picture in enumerate(pictures))
-    return smooth(fill_gaps(follow(crowds, str(path), len(pictures) / fps, pictures[0].size, person)))
+        snapshots = _parse(content, path)
+    if _are_frames(snapshots):
+        crowds = ((index / fps, snapshot.people) for index, snapshot in enumerate(snapshots))
+        motion = follow(crowds, str(path), len(snapshots) / fps, snapshots[0].size, person)
+    else:
+        motion = _stills(snapshots, str(path), fps, person or 0)
+    _warn_if_upside_down(motion)
+    return clean_motion(motion)
+
+
+def _own_motion(content: dict[str, Any], path: Path, person: int | None) -> Motion:
+    if person:
+        raise UserError(f'{path}: there is no person {person}; a pose file holds one')
+    with _blaming(path):
+        motion, unknown = parse_pose_file(content, str(path))
+    if unknown:
+        logger.warning('%s: ignoring joints that we do not know: %s', path, ', '.join(map(repr, unknown)))
+    _warn_if_upside_down(motion)
+    return motion
+
+
+def _warn_if_upside_down(motion: Motion) -> None:
+    """Only a warning, as it may be a handstand."""
+    poses = with_spine(motion.keypoints)
+    upper, lower = (NECK, PELVIS) if found(poses[:, PELVIS]).any() else (JOINT['nose'], NECK)
+    spines = (poses[:, lower] - poses[:, upper])[found(poses[:, upper]) & found(poses[:, lower])]
+    if len(spines) and np.mean(-spines[:, 1] > np.abs(spines[:, 0])) > 0.9:
+        logger.warning('%s: the person is upside down throughout; y must grow downwards, as in a picture', motion.name)
 
 
 @contextmanager
@@ -72,30 +97,35 @@ def _load(path: Path) -> Any:
         raise UserError(f'{path}: not valid JSON, or truncated ({reason(error)})') from error
 
 
-def _parse(content: Any, path: Path) -> list[Picture]:
+def _parse(content: Any, path: Path) -> list[Snapshot]:
     with _blaming(path):
         return parse_foreign(content, path.name)
 
 
-def _are_frames(pictures: list[Picture]) -> bool:
+def _are_frames(snapshots: list[Snapshot]) -> bool:
     """Frames of one video have one size, and their names count up in mostly equal steps."""
-    numbers = [natural_key(picture.name)[1::2] for picture in pictures]
+    numbers = [natural_key(snapshot.name)[1::2] for snapshot in snapshots]
     steps = Counter(tuple(int(y) - int(x) for x, y in zip(a, b, strict=False)) for a, b in pairwise(numbers))
-    even = len(pictures) < 3 or max(steps.values()) > max(1, len(pictures) // 4)
-    return even and len({picture.size for picture in pictures}) == 1
+    even = len(snapshots) < 3 or max(steps.values()) > max(1, len(snapshots) // 4)
+    return even and len({snapshot.size for snapshot in snapshots}) == 1
 
 
-def _stills(pictures: list[Picture], name: str, fps: float, person: int) -> Motion:
+def _stills(snapshots: list[Snapshot], name: str, fps: float, person: int) -> Motion:
     """Unrelated pictures, one a frame: the `person`-th largest of each, as if in a frame of the first one's size."""
-    keypoints = np.zeros((len(pictures), len(BODY), 3), np.float32)
-    size = pictures[0].size if pictures and all(picture.size for picture in pictures) else None
-    for index, picture in enumerate(pictures):
-        people = sorted((pose for pose in picture.people if is_person(pose)), key=body_size, reverse=True)
-        if person < len(people):
-            keypoints[index] = people[person]
-        if size and picture.size:
-            scale = size[1] / picture.size[1]
-            keypoints[index] = keypoints[index] * (scale, scale, 1) + ((size[0] - picture.size[0] * scale) / 2, 0, 0)
-    if not is_person(keypoints).any():
+    size = snapshots[0].size if snapshots and all(snapshot.size for snapshot in snapshots) else None
+    chosen = [_nth_largest(snapshot.people, person) for snapshot in snapshots]
+    for landmarks, snapshot in zip(chosen, snapshots, strict=True):
+        if size and snapshot.size:
+            scale = size[1] / snapshot.size[1]
+            transform(landmarks, scale, ((size[0] - snapshot.size[0] * scale) / 2, 0))
+    if not any(chosen):
         raise UserError(f'{name}: no person {f"{person} " if person else ""}found')
-    return Motion(name, keypoints, np.arange(len(pictures)) / fps, len(pictures) / fps, size, continuous=False)
+    arrays = stacked(chosen)
+    times = np.arange(len(snapshots)) / fps
+    return Motion(name, arrays['keypoints'], times, len(times) / fps, size, continuous=False).with_arrays(arrays)
+
+
+def _nth_largest(people: list[Landmarks], rank: int) -> Landmarks:
+    whole = [person for person in people if is_person(person['keypoints'])]
+    whole.sort(key=lambda person: body_size(person['keypoints']), reverse=True)
+    return whole[rank] if rank < len(whole) else {}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmqscraft.poses.motion import Landmarks
 from mmqscraft.poses.skeleton import body_size, is_person, pose_distance
 
 MAX_PEOPLE = 6
@@ -19,6 +20,7 @@ class Sighting(NamedTuple):
     pose: np.ndarray
     region: np.ndarray
     mask: np.ndarray | None = None  # (H, W): how likely each pixel is to be this person's.
+    extras: Landmarks = frozendict()  # Depth, guesses and palms, from a detector that has them.
 
 
 class PoseDetector(ABC):

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
-from mmqscraft.poses.skeleton import BLAZEPOSE_33, convert, found, found_points, person_box, pose_distance, thresholded
+from mmqscraft.poses.skeleton import BLAZEPOSE_33, BODY, found, found_points, person_box, pose_distance, thresholded
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct
 from mmqscraft.tracking.detectors.crops import Crop
 from mmqscraft.tracking.detectors.networks import Network
@@ -27,6 +27,12 @@ _ANCHORS = np.concatenate(
         for cells, boxes in ((28, 2), (14, 2), (7, 6))
     ]
 )
+_BODY = [BLAZEPOSE_33.index(name) for name in BODY]
+_PALMS = np.array(
+    [[BLAZEPOSE_33.index(f'{side}_{finger}') for finger in ('pinky', 'index', 'thumb')] for side in ('left', 'right')]
+)
+_SETTLED = 0.003  # Of a region's radius: a smaller move ends the search for the region that gives itself back.
+_MAX_ROUNDS = 8
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
 _LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
 
@@ -49,7 +55,8 @@ class MediaPipeDetector(PoseDetector):
         for window in _windows(size_of(image)):
             while len(people) < MAX_PEOPLE and (person := self._another(image, window, people)):
                 people.append(person)
-        return people[len(known) :] if people else self._guess(image)
+        new = people[len(known) :] if people else self._guess(image)
+        return [self._settled_fully(image, person) for person in new]
 
     def first_person(self, image: np.ndarray) -> np.ndarray | None:
         """The pose that MediaPipe's own pipeline gives for a still picture."""
@@ -68,14 +75,20 @@ class MediaPipeDetector(PoseDetector):
         centre, top = region
         crop = Crop(centre, _ROOM * (top - centre), 256)
         network = _SEGMENTER if self.segment else _LANDMARKER
-        landmarks, presence, heatmaps, _, *mask = network(crop.pixels(image))
+        landmarks, presence, heatmaps, metres, *mask = network(crop.pixels(image))
         if presence <= 0.5:
             return None
         landmarks = landmarks.reshape(39, 5)
         points = crop.to_picture(_refined(landmarks[:, :2], heatmaps))
-        joints = np.column_stack([points, expit(landmarks[:, 3])])[:33]
-        pose = thresholded(convert(joints, BLAZEPOSE_33), self.threshold)
-        return Sighting(pose, points[33:35], crop.pasted(expit(mask[0]), size_of(image)) if mask else None)
+        visibility = expit(landmarks[:33, 3])
+        depth = _depth(points[:33], metres.reshape(39, 3)[:33], visibility)
+        joints = np.column_stack([points[:33], depth, visibility]).astype(np.float32)
+        return Sighting(
+            pose=thresholded(joints[_BODY][:, [0, 1, 3]], self.threshold),
+            region=points[33:35],
+            mask=crop.pasted(expit(mask[0]), size_of(image)) if mask else None,
+            extras={'depth': joints[_BODY, 2], 'guesses': joints[_BODY, :2], 'palms': joints[_PALMS]},
+        )
 
     def look_at(self, image: np.ndarray, pose: np.ndarray) -> Sighting | None:
         """MediaPipe's view of the person who is known to have this pose."""
@@ -116,6 +129,16 @@ class MediaPipeDetector(PoseDetector):
             before, people = people, self.estimate(image, [person.region for person in people])
         return people[:1] if people and pose_distance(before[0].pose, people[0].pose) < tolerance else []
 
+    def _settled_fully(self, image: np.ndarray, person: Sighting) -> Sighting:
+        """Estimates until the region stays put, so that the pose does not depend on where the search began."""
+        region = person.region
+        for _ in range(_MAX_ROUNDS):
+            person = self._person_in(image, region) or person
+            if np.abs(person.region - region).max() < _SETTLED * np.hypot(*(region[1] - region[0])):
+                break
+            region = (region + person.region) / 2  # Whole steps can circle for ever.
+        return person
+
     def _another(self, image: np.ndarray, window: tuple[slice, slice], people: list[Sighting]) -> Sighting | None:
         """Someone in the window who is not among `people`, found by painting those over."""
         rest = image.copy()
@@ -127,6 +150,12 @@ class MediaPipeDetector(PoseDetector):
         new = distinct([*people, *again])[len(people) :]
         least = 0 if rest[window].shape == image.shape else _LEAST_BODY_JOINTS
         return new[0] if new and found(new[0].pose).sum() >= least else None
+
+
+def _depth(points: np.ndarray, metres: np.ndarray, visibility: np.ndarray) -> np.ndarray:
+    """The z of the network's points in metres, at the scale at which their x and y spread as widely as in pixels."""
+    in_pixels, in_metres = (np.trace(np.cov(each[:, :2].T, aweights=visibility + 1e-3)) for each in (points, metres))
+    return metres[:, 2] * np.sqrt(in_pixels / in_metres)
 
 
 def _overlaps(centres: np.ndarray, sizes: np.ndarray, chosen: np.intp) -> np.ndarray:

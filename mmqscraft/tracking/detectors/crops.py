@@ -13,6 +13,15 @@ class Crop(NamedTuple):
     up: np.ndarray
     resolution: int
 
+    @classmethod
+    def around(cls, points: np.ndarray, upwards: np.ndarray, resolution: int) -> Crop:
+        """The least square around (N, 2) points that is turned to have its top that way."""
+        x, y = upwards / max(np.hypot(*upwards), 1e-9)
+        axes = np.array([[-y, x], [x, y]])
+        turned = points @ axes.T
+        middle = (turned.min(0) + turned.max(0)) / 2
+        return cls(middle @ axes, axes[1] * np.ptp(turned, axis=0).max() / 2, resolution)
+
     @property
     def scale(self) -> float:
         """The picture's pixels for each of the crop's."""

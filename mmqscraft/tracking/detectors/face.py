@@ -1,0 +1,73 @@
+"""The face's mesh of 468 points, by MediaPipe's network, found where the body has its head."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from mmqscraft.poses.motion import Landmarks
+from mmqscraft.poses.skeleton import JOINT, found
+from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.networks import Network
+
+_LANDMARKER = Network('face_landmark', ['conv2d_21', 'conv2d_31'])
+_HEAD = [JOINT[name] for name in ('nose', 'left_eye', 'right_eye', 'left_ear', 'right_ear')]
+_RIGHT_CORNER = 33  # The outer corners of the eyes.
+_LEFT_CORNER = 263
+_NOSE_TIP = 1
+_ROOM = 1.5
+_SETTLED = 0.06  # Of half the crop's side. If the mesh asks for a crop further off than this, it gets another look.
+_MAX_ROUNDS = 4
+
+
+class FaceTracker:
+    """Follows one face from frame to frame."""
+
+    def __init__(self) -> None:
+        self.last: np.ndarray | None = None
+
+    def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
+        """(468, 4): x, y, z and confidence."""
+        head = body['keypoints'][_HEAD]
+        self.last = self._find(image, head) if found(head)[:3].all() else None
+        return self.last
+
+    def _find(self, image: np.ndarray, head: np.ndarray) -> np.ndarray | None:
+        for crop in self._crops(head):
+            face = _settled(image, crop)
+            if face is not None and np.hypot(*(face[_NOSE_TIP, :2] - head[0, :2])) < 0.4 * np.hypot(*_around(face).up):
+                return face
+        return None
+
+    def _crops(self, head: np.ndarray) -> Iterator[Crop]:
+        """The places to try, the likeliest first."""
+        if self.last is not None:
+            yield _around(self.last)
+        nose, left_eye, right_eye = head[:3, :2]
+        box = Crop.around(head[found(head), :2], _upwards(right_eye, left_eye), 192)
+        for room in (1.9, 2.8):  # From the side, the ears are nearer to the nose than the face is tall.
+            yield Crop((box.centre + nose) / 2, room * box.up, 192)
+
+
+def _settled(image: np.ndarray, crop: Crop) -> np.ndarray | None:
+    for _ in range(_MAX_ROUNDS):
+        points, logit = _LANDMARKER(crop.pixels(image))
+        if logit <= 0:
+            return None
+        points = points.reshape(468, 3)
+        face = np.column_stack([crop.to_picture(points[:, :2]), points[:, 2] * crop.scale, np.full(468, expit(logit))])
+        better = _around(face)
+        if np.abs([better.centre - crop.centre, better.up - crop.up]).max() < _SETTLED * np.hypot(*crop.up):
+            break
+        crop = better
+    return face
+
+
+def _around(face: np.ndarray) -> Crop:
+    box = Crop.around(face[:, :2], _upwards(face[_RIGHT_CORNER, :2], face[_LEFT_CORNER, :2]), 192)
+    return Crop(box.centre, _ROOM * box.up, 192)
+
+
+def _upwards(right_eye: np.ndarray, left_eye: np.ndarray) -> np.ndarray:
+    x, y = left_eye - right_eye
+    return np.array([y, -x])
