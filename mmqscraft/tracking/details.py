@@ -12,14 +12,14 @@ from mmqscraft.progress import with_progress
 from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_distance
 
-DETAIL_SIDE = 1920
+DETECTION_SIDE = 1920  # Shrinking a frame takes longer than cutting the networks' crops from it.
 
 
 def with_details(motion: Motion, video: Video, progress: bool = False) -> Motion:
-    """Reads the video again, at a higher resolution than the body needed."""
+    """Reads the video again: who is followed is known only at its end."""
     details = {name: np.zeros((len(motion), *SHAPES[name]), np.float32) for name in ('hands', 'face')}
     trackers = HandTracker(0), HandTracker(1), FaceTracker()
-    frames = with_progress(read_ahead(video.frames(DETAIL_SIDE)), len(motion), 'Finding hands and face', progress)
+    frames = with_progress(read_ahead(video.frames(DETECTION_SIDE)), len(motion), 'Finding hands and face', progress)
     with ThreadPoolExecutor(2) as threads:
         for frame, (_, image) in enumerate(frames):
             if not is_person(motion.keypoints[frame]):

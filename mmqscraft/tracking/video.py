@@ -9,10 +9,9 @@ from mmqscraft.media.video import Frame, Video, read_ahead
 from mmqscraft.poses.linking import Crowd, follow
 from mmqscraft.poses.motion import Landmarks, Motion, transform
 from mmqscraft.progress import with_progress
-from mmqscraft.tracking.details import with_details
+from mmqscraft.tracking.details import DETECTION_SIDE, with_details
 from mmqscraft.tracking.detectors.base import PoseDetector, Sighting, distinct
 
-DETECTION_SIDE = 960
 CLOSE = 0.045  # Seconds: a frame of any video at 24 a second or more.
 # Seconds between searches for more people while someone is in view, and for anyone once nobody has been for a while.
 SEARCH_WHILE_TRACKING = 1.0

@@ -4,6 +4,8 @@ MediaPipe's own pipeline keeps to one person. Running its two networks separatel
 state between calls.
 """
 
+import math
+from itertools import product
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,7 +54,9 @@ class MediaPipeDetector(PoseDetector):
 
     def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
         people = list(known)
-        for window in _windows(size_of(image)):
+        # Beside a large person who is being followed, a far smaller newcomer is not worth the time.
+        smallest = 0.6 * max((standing_height(person.pose) for person in known), default=0)
+        for window in _windows(size_of(image), smallest):
             while len(people) < MAX_PEOPLE and (person := self._another(image, window, people)):
                 people.append(person)
         new = people[len(known) :] if people else self._guess(image)
@@ -178,15 +182,18 @@ def _refined(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
     return np.where(sure[:, None], centres, points)
 
 
-def _windows(size: tuple[int, int]) -> list[tuple[slice, slice]]:
+def _windows(size: tuple[int, int], smallest: float = 0) -> list[tuple[slice, slice]]:
     """The whole picture, then overlapping parts: the finder sees 224 pixels and misses small people."""
     width, height = size
     windows = [(slice(0, height), slice(0, width))]
     for side in (min(size), min(size) // 2):
-        if side >= 224 and max(size) > 1.2 * side:
-            tops, lefts = (
-                np.linspace(0, n - side, min(5, int(np.ceil(1.5 * (n - side) / side)) + 1), dtype=int)
-                for n in (height, width)
-            )
-            windows += [(slice(top, top + side), slice(left, left + side)) for top in tops for left in lefts]
+        if side >= max(224, smallest) and max(size) > 1.2 * side:
+            corners = product(_starts(height, side), _starts(width, side))
+            windows += [(slice(top, top + side), slice(left, left + side)) for top, left in corners]
     return windows
+
+
+def _starts(length: int, side: int) -> np.ndarray:
+    """Where up to five windows start, so that each overlaps the next by a third."""
+    count = math.ceil(1.5 * (length - side) / side) + 1
+    return np.linspace(0, length - side, min(count, 5), dtype=int)

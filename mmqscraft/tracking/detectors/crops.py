@@ -1,9 +1,14 @@
 """The turned square of a picture that a network looks at."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 lazy import cv2
+
+# A crop that would step over more of the picture's pixels than this averages several samples along each axis.
+MAX_STRIDE = 4
+MAX_SAMPLES = 4
 
 
 class Crop(NamedTuple):
@@ -36,13 +41,17 @@ class Crop(NamedTuple):
 
     def pixels(self, image: np.ndarray, black_border: bool = False) -> np.ndarray:
         """What lies outside the picture is black, or repeats its edge."""
-        return cv2.warpAffine(
+        samples = min(math.ceil(self.scale / MAX_STRIDE), MAX_SAMPLES) or 1
+        fine = self._replace(resolution=samples * self.resolution).transform
+        fine[:, 2] -= fine[:, :2].sum(1) * (samples - 1) / 2  # Centres each pixel's samples on it.
+        pixels = cv2.warpAffine(
             image,
-            self.transform,
-            (self.resolution, self.resolution),
+            fine,
+            (samples * self.resolution,) * 2,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_CONSTANT if black_border else cv2.BORDER_REPLICATE,
         )
+        return cv2.resize(pixels, (self.resolution,) * 2, interpolation=cv2.INTER_AREA)
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         """(..., 2) points of the crop in the picture's pixels."""

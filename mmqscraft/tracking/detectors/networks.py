@@ -66,8 +66,8 @@ class Network:
         return steps.build()
 
     def _settings(self) -> dict[str, object]:
+        """The precision is left to OpenVINO: 16 bits move a point less than nudging its crop by 1% does."""
         return {
-            'INFERENCE_PRECISION_HINT': 'f32',
             'NUM_STREAMS': self.streams,
             'INFERENCE_NUM_THREADS': self.streams,
             'ENABLE_CPU_PINNING': False,
