@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from torch.utils.data import DataLoader
 
+from mmqscraft.datasets.bodies.dance import Dance
+from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
 from mmqscraft.datasets.clips import FramePairs
-from mmqscraft.datasets.figures import FPS, Figure
 
 CLIPS, VIDEOS, FRAMES = 3049, 252, 328
 BATCH, BATCHES = 12, 800
@@ -22,13 +23,12 @@ BATCH, BATCHES = 12, 800
 
 def write_data(folder: Path) -> None:
     folder.mkdir()
-    figure, random = Figure(0, 0), np.random.default_rng(0)
+    person = Person(0)
+    shots = [person.shoot(Dance(0).posture(index / 25)) for index in range(FRAMES)]
+    random = np.random.default_rng(0)
     # Grain makes the JPEGs as large as those of real footage.
-    frames = (
-        figure.draw(index / FPS, 256) // 2 + random.integers(24, size=(256, 256, 1), dtype=np.uint8)
-        for index in range(FRAMES)
-    )
-    keypoints = np.stack([figure.keypoints(index / FPS) for index in range(FRAMES)])
+    frames = (shot.image // 2 + random.integers(24, size=(256, 256, 1), dtype=np.uint8) for shot in shots)
+    keypoints = np.stack([shot.pose for shot in shots]) / (256, 256, 1)
     first, *others = (folder / f'video{clip % VIDEOS}#{clip:06d}{SUFFIX}' for clip in range(CLIPS))
     first.write_bytes(encode_clip(frames, keypoints, 'labels'))
     for other in others:

@@ -8,6 +8,7 @@ layers in public networks of the same build: Stable Diffusion's decoder, on the 
 
 # ruff: noqa: E402
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,13 +45,15 @@ def our_model(model: Path, videos: list[Path], count: int) -> None:
     animators = {precision: Animator(model, precision=precision, device='cpu') for precision in ('fp32', 'auto')}
     if is_paper := isinstance(network := load_model(model).network, QSCraft):
         animators['int8 in all layers'] = Animator(model, precision='fp32', device='cpu')
-        animators['int8 in all layers'].network = tuned(network, 'int8', int8_width=0)
+        animators['int8 in all layers'].model = replace(
+            animators['fp32'].model, network=tuned(network, 'int8', int8_width=0)
+        )
     scorer, clips = Scorer(['lpips', 'keypoints'], 'mediapipe', ''), []
     for path in videos:
         real = spread_frames(path, count, SIDE if is_paper else 2 * SIDE)
         poses = find_poses(real, detector=scorer.detector, person=0, fps=1)
-        scene = animators['fp32'].scene(real[0], poses, retarget=False)
-        rows = {name: np.stack([*animator.frames(scene)]) for name, animator in animators.items()}
+        scenes = {name: animator.scene(real[0], poses, retarget=False) for name, animator in animators.items()}
+        rows = {name: np.stack([*scene.frames()]) for name, scene in scenes.items()}
         clips.append(scorer.score(real, np.zeros_like(poses.keypoints), rows))
     for name in animators:
         print(

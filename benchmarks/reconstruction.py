@@ -19,6 +19,7 @@ from mmqscraft.compat import require_extra
 
 require_extra()
 
+from mmqscraft.apis import scene
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.videos import find_videos
@@ -38,7 +39,7 @@ WITHOUT = {
     'rigid extremities': patch.object(finishing, 'GOOD_VIEW', 1e-9),
     'still limbs': patch.multiple(painter, STILL=-2, MOVED=-1),
     'the patch fill': patch.object(
-        painter, 'filled', lambda photo, hole: cv2.inpaint(photo, hole.astype(np.uint8), 3, cv2.INPAINT_TELEA)
+        scene, 'filled', lambda photo, hole: cv2.inpaint(photo, hole.astype(np.uint8), 3, cv2.INPAINT_TELEA)
     ),
 }
 
@@ -73,11 +74,11 @@ def main() -> None:
             with change, tempfile.TemporaryDirectory() as scratch:
                 if args.sparse:
                     few = replace(motion, keypoints=motion.keypoints[chosen], times=motion.times[chosen])
-                    rows[name] = np.stack(list(animator.frames(animator.scene(real[0], few, retarget=False))))
+                    rows[name] = np.stack(list(animator.scene(real[0], few, retarget=False).frames()))
                     continue
                 out = Path(scratch, 'out.mp4' if args.mp4 else 'out')
                 made = read(animator.animate(real[0], motion, out, retarget=False))
-                (own,) = animator.frames(animator.scene(real[0], real[0], retarget=False))
+                (own,) = animator.scene(real[0], real[0], retarget=False).frames()
             rows[name] = made[chosen]
             extras[name]['change'] = np.array(change_ratio(real, made, pixel_boxes(keypoints, len(real[0]))))
             extras[name]['own_PSNR'] = np.array([min(cv2.PSNR(own, real[0]), 60)])

@@ -1,4 +1,4 @@
-# The small recipe at 64 px, cut down to a few minutes on the figures that `mmqscraft demo --train` draws.
+# The small recipe at 64 px, cut down to a few minutes on the people that `mmqscraft demo --train` renders.
 autoencoder = dict(
     encoder=dict(widths=(16, 32), latent_dim=16),
     quantizer=dict(num_codes=128),

@@ -4,9 +4,13 @@ import os
 import re
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+lazy from filelock import FileLock
 
 from mmqscraft.errors import UserError, reason
 
@@ -24,6 +28,14 @@ def existing(path: PathLike) -> Path:
     if path.is_file() and path.stat().st_size == 0:
         raise UserError(f'{path}: the file is empty')
     return path
+
+
+def check_version(path: PathLike, version: str, newest: int) -> None:
+    """A file of our own may have any format version from 1 to the newest."""
+    if version not in map(str, range(1, newest + 1)):
+        raise UserError(
+            f'{path}: has format version {version}, and this release reads up to {newest}; upgrade mmqscraft'
+        )
 
 
 def natural_key(name: PathLike) -> list[str | int]:
@@ -64,21 +76,41 @@ def check_output(out: PathLike, inputs: Iterable[object] = (), folder: bool = Fa
 def replacing(out: PathLike) -> Iterator[Path]:
     """Yields a scratch path whose file or folder takes the place of `out` if the block succeeds."""
     target = Path(out).resolve()
-    scratch = None
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=target.parent))
-        draft = scratch / target.name
-        yield draft
-        if draft.is_file():
-            with draft.open('rb+') as file:
-                os.fsync(file.fileno())
-        draft.replace(target)
+        _clear_leftovers(target.parent)
+        scratch = target.with_name(PARTIAL_PREFIX + uuid.uuid4().hex[:12])
+        with _claimed(scratch):
+            scratch.mkdir()
+            draft = scratch / target.name
+            yield draft
+            if draft.is_file():
+                with draft.open('rb+') as file:
+                    os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         raise UserError(f'{out}: cannot be written: {reason(error)}') from error
+
+
+@contextmanager
+def _claimed(scratch: Path) -> Iterator[None]:
+    """Locks a scratch folder, and then removes it. A lock ends with its process, so a killed run's is free."""
+    lock = FileLock(f'{scratch}.lock', blocking=False)
+    lock.acquire()
+    try:
+        yield
     finally:
-        if scratch is not None:
-            shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
+
+
+@cache  # Once a process, as `prepare` writes thousands of files to one folder.
+def _clear_leftovers(folder: Path) -> None:
+    for scratch in folder.glob(f'{PARTIAL_PREFIX}*/'):
+        with suppress(OSError), _claimed(scratch):  # It raises if the folder's run is still at work.
+            pass
 
 
 def write_bytes(out: PathLike, data: bytes) -> None:

@@ -5,9 +5,9 @@ import torch
 from hypothesis import settings
 
 from mmqscraft.apis.animate import Animator
-from mmqscraft.apis.demo import write_figure_clips
 from mmqscraft.models.model_file import export
 from mmqscraft.tracking.detectors import build_detector
+from tests.figures import write_figure_clips
 from tests.helpers import tiny
 lazy from mmqscraft.engine.recipe import Recipe
 lazy from mmqscraft.engine.running import train

@@ -6,7 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
-from mmqscraft.datasets.figures import Figure
+from tests.figures import Figure
 
 DANCER = Figure(look=1, dance=7)
 

@@ -41,9 +41,9 @@ def layered(folder: Path) -> None:
         inputs.driver(folder, (256, 256), 100),
     )
     animator.animate(photo, inputs.driver(folder, (256, 256), 10), folder / 'out.mp4')
-    scene, decoder = animator.scene(photo, driver), min(stock.decoder_seconds(1), stock.decoder_seconds(4))
-    compared(
-        'A frame of 100, against the decoder', seconds(lambda: deque(animator.frames(scene), 0)) / 100, decoder, 30
-    )
+    motion = animator.prepare_driver(driver)
+    decoder = min(stock.decoder_seconds(1), stock.decoder_seconds(4))
+    frame = seconds(lambda: deque(animator.scene(photo, motion).frames(), 0)) / 100
+    compared('A frame of 100, against the decoder', frame, decoder, 30)
     whole = seconds(lambda: animator.animate(photo, driver, folder / 'out.mp4')) / 100
     compared(f'From file to file, at {1 / whole:.0f} frames/s', whole, decoder, 18)

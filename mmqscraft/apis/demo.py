@@ -1,6 +1,8 @@
 """Demos that need no data and no downloads: the starter model at work, and a tour of the paper's training."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,69 +13,95 @@ from mmqscraft.apis.animate import Animator
 from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
-from mmqscraft.datasets.figures import FPS, Figure
+from mmqscraft.datasets.bodies.tour import TOUR_LOOKS, TOUR_TURNING, write_tour_clips
+from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing, write_bytes
 from mmqscraft.media.writers import Output, Timeline
 from mmqscraft.models.model_file import STARTER, export
-from mmqscraft.progress import with_progress
+from mmqscraft.progress import Progress
+lazy from mmqscraft.engine.recipe import Recipe
+lazy from mmqscraft.engine.running import train
 
-LOOKS, TRAINING_DANCES, FRAMES = 4, 3, 100
-PHOTO_LOOK, DRIVER_LOOK, DANCE = 12, 0, 9  # The starter is trained on looks and dances from 40 up.
-
-
-def write_figure_clips(
-    folder: Path, dances: range, frames: int = FRAMES, looks: int = LOOKS, progress: bool = False
-) -> None:
-    """Prepared clips of each look in dances of its own, with their true joints."""
-    clips = [(look, dance * looks + look) for look in range(looks) for dance in dances]
-    times = np.arange(frames) * 0.2
-    for look, dance in with_progress(clips, len(clips), 'Drawing figures', progress):
-        figure = Figure(look, dance)
-        keypoints = np.stack([figure.keypoints(time) for time in times])
-        clip = encode_clip((figure.draw(time, 128) for time in times), keypoints, 'mediapipe')
-        write_bytes(folder / f'figure{look}-dance{dance}{SUFFIX}', clip)
+# The starter is trained on looks and dances from 40 up, and the tour on dances from 100 up.
+PHOTO_LOOK = 12
+DRIVER_LOOK = 0
+DANCE = 9
+FPS = 25
+SECONDS = 6
+PHOTO = 'photo.png'
+DRIVER = 'driver.mp4'
+MODEL = 'model.safetensors'
+ANIMATION = 'animation.mp4'
 
 
-def write_drawn_video(draw: Callable[[float], np.ndarray], out: Path, seconds: float) -> None:
+class DemoFolder:
+    """Users give their own photos, videos and models the same names, so it keeps checksums of those that it writes."""
+
+    def __init__(self, out: PathLike, to_write: Sequence[str]) -> None:
+        self.path = check_output(Path(out, ANIMATION)).parent
+        self.record = self.path / '.demo-checksums'
+        self.checksums = set(self.record.read_bytes().split()) if self.record.is_file() else set()
+        for name in to_write:
+            path = check_output(self.path / name)
+            if path.exists() and _checksum(path) not in self.checksums:
+                raise UserError(f'{path}: the demo did not write this file; move it, or choose another --out')
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        with replacing(self.path / name) as draft:
+            yield draft
+            self.checksums.add(_checksum(draft))
+            write_bytes(self.record, b'\n'.join(sorted(self.checksums)))
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open('rb') as file:
+        return hashlib.file_digest(file, 'sha256').hexdigest().encode()
+
+
+def write_drawn_video(draw: Callable[[float], np.ndarray], path: Path, seconds: float) -> None:
     times = np.arange(round(seconds * FPS)) / FPS
-    with replacing(out) as draft, Output(out, out.suffix).writer(draft, Timeline(times, len(times) / FPS)) as write:
+    with Output(path, path.suffix).writer(path, Timeline(times, len(times) / FPS)) as write:
         for time in times:
             write(draw(time))
 
 
-def demo(out: PathLike, progress: bool = False) -> Path:
+def demo(out: PathLike, progress: Progress = False) -> Path:
     """The starter model animates a rendered person whom it has never seen. Leaves all that it used in `out`."""
-    folder = check_output(Path(out, 'animation.mp4')).parent
-    if not (folder / 'model.safetensors').exists():  # One that is there may have been trained.
-        write_bytes(folder / 'model.safetensors', STARTER.read_bytes())
-    photo = Image.fromarray(Person(PHOTO_LOOK).shoot(rest_posture(arms=0.45), 1536).image).reduce(3)
-    driver, dance = Person(DRIVER_LOOK), Dance(DANCE, turning=0.3)
-    return _animate(folder, None, photo, lambda time: driver.shoot(dance.posture(time), 256, time).image, progress)
+    folder = DemoFolder(out, [PHOTO, DRIVER])
+    if not (folder.path / MODEL).exists():  # One that is there may have been trained.
+        with folder.writing(MODEL) as draft:
+            draft.write_bytes(STARTER.read_bytes())
+    photo = _photo(PHOTO_LOOK, 512)
+    return _animate(folder, Animator(progress=progress), photo, Dance(DANCE, turning=0.3))
 
 
 def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progress: bool = False) -> Path:
-    """Trains the paper's recipe on simple figures, and animates one. Training that was cut off goes on."""
+    """Trains the paper's recipe on a few rendered people, and animates one. Training that was cut off goes on."""
     require_extra()
-    from mmqscraft.engine.recipe import Recipe
-    from mmqscraft.engine.running import train
-
-    folder = check_output(Path(out, 'animation.mp4')).parent
-    write_figure_clips(folder / 'data' / 'train', range(TRAINING_DANCES), progress=progress)
+    folder = DemoFolder(out, [PHOTO, DRIVER, MODEL])
+    data = folder.path / 'data'
+    write_tour_clips(data / 'train', progress)
     quiet = {'log_level': 'ERROR', 'custom_hooks': [{'type': 'ProgressHook'}] if progress else []}
-    checkpoint = train(Recipe('qscraft_demo', folder, folder / 'data', quiet | dict(options or {})), resume=True)
-    model = export(checkpoint, folder / 'model.safetensors')
-    # A figure that the model knows, driven by another in a dance that it has never seen.
-    photo, driver = Image.fromarray(Figure(look=0, dance=100).draw(0, 256)), Figure(look=LOOKS + 1, dance=101)
-    return _animate(folder, model, photo, lambda time: driver.draw(time, 256), progress)
+    checkpoint = train(Recipe('qscraft_demo', folder.path, data, quiet | dict(options or {})), resume=True)
+    with folder.writing(MODEL) as draft:
+        export(checkpoint, draft)
+    # A person whom the model knows, driven by another in a dance that it has never seen.
+    animator = Animator(folder.path / MODEL, progress=progress)
+    return _animate(folder, animator, _photo(TOUR_LOOKS[0], 256), Dance(DANCE, TOUR_TURNING))
 
 
-def _animate(
-    folder: Path, model: Path | None, photo: Image.Image, driver: Callable[[float], np.ndarray], progress: bool
-) -> Path:
-    with replacing(folder / 'photo.png') as draft:
+def _photo(look: int, side: int) -> Image.Image:
+    """Shot at three times the size, for smooth edges."""
+    return Image.fromarray(Person(look).shoot(rest_posture(arms=0.45), 3 * side).image).reduce(3)
+
+
+def _animate(folder: DemoFolder, animator: Animator, photo: Image.Image, dance: Dance) -> Path:
+    driver = Person(DRIVER_LOOK)
+    with folder.writing(PHOTO) as draft:
         photo.save(draft)
-    write_drawn_video(driver, folder / 'driver.mp4', seconds=6)
-    return Animator(model, progress=progress).animate(
-        folder / 'photo.png', folder / 'driver.mp4', folder / 'animation.mp4', comparison=folder / 'comparison.mp4'
+    with folder.writing(DRIVER) as draft:
+        write_drawn_video(lambda time: driver.shoot(dance.posture(time), 256, time).image, draft, SECONDS)
+    return animator.animate(
+        folder.path / PHOTO, folder.path / DRIVER, folder.path / ANIMATION, comparison=folder.path / 'comparison.mp4'
     )

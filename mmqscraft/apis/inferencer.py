@@ -6,15 +6,17 @@ from mmqscraft.compat import require_extra
 require_extra()
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from mmagic.apis.inferencers.base_mmagic_inferencer import BaseMMagicInferencer
 
-from mmqscraft.apis.animate import Animator, write_frames
+from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import Driver
 from mmqscraft.apis.scene import Scene
+from mmqscraft.devices import pick_device
 from mmqscraft.files import PathLike
 from mmqscraft.media.photo import Picture
 from mmqscraft.media.writers import Output
@@ -46,6 +48,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
             'fps',
             'photo_pose',
             'more_photos',
+            'sound',
         ],
         'forward': [],
         'visualize': [],
@@ -62,8 +65,9 @@ class QSCraftInferencer(BaseMMagicInferencer):
         **kwargs: Any,
     ) -> None:
         self.animator = Animator(ckpt, detector, device, seed=seed)
-        self.model, self.device = self.animator.network, self.animator.device
-        self.extra_parameters = {'top_k': 1, 'precision': 'auto', 'progress': False}
+        self.model = self.animator.model
+        self.device = pick_device(device)
+        self.extra_parameters: dict[str, Any] = {'top_k': 1, 'precision': 'auto', 'progress': False}
         self._init_extra_parameters(extra_parameters)
         self.base_params = self._dispatch_kwargs(**kwargs)
 
@@ -78,23 +82,27 @@ class QSCraftInferencer(BaseMMagicInferencer):
         video: Driver,
         result_out_dir: PathLike | None = None,
         comparison: PathLike | None = None,
-        **options: Any,
+        **arguments: Any,
     ) -> Job:
-        vars(self.animator).update(self.extra_parameters)
-        inputs = [img, video, options.get('photo_pose'), *options.get('more_photos', ())]
+        extra = self.extra_parameters
+        options = replace(self.animator.options, top_k=extra['top_k'], precision=extra['precision'])
+        inputs = [img, video, arguments.get('photo_pose'), *arguments.get('more_photos', ())]
         outputs = self.animator.outputs(result_out_dir, comparison, inputs) if result_out_dir else []
-        return Job(self.animator.scene(img, video, outputs=outputs, **options), outputs)
+        scene = self.animator.scene(
+            img, video, outputs=outputs, options=options, progress=extra['progress'], **arguments
+        )
+        return Job(scene, outputs)
 
     def forward(self, inputs: Job) -> tuple[Job, Iterator[np.ndarray]]:
         """The frames are made as `visualize` takes them."""
-        return inputs, self.animator.frames(inputs.scene)
+        return inputs, inputs.scene.frames(self.extra_parameters['progress'])
 
     def visualize(self, preds: tuple[Job, Iterator[np.ndarray]]) -> Path | np.ndarray:
-        (scene, outputs), frames = preds
-        if not outputs:
+        job, frames = preds
+        if not job.outputs:
             return np.stack(list(frames))
-        write_frames(frames, scene, outputs)
-        return outputs[0].path
+        job.scene.write(frames, job.outputs)
+        return job.outputs[0].path
 
     def postprocess(self, preds: object, imgs: Path | np.ndarray) -> dict[str, Any]:
         return self._pred2dict(imgs)

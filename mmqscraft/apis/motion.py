@@ -15,7 +15,7 @@ from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.strokes import checked_strokes, read_strokes
 from mmqscraft.media.writers import VIDEO_CODECS, Output, Timeline
 from mmqscraft.models.model_file import MOTION_STARTER, load_motion_model
-from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES, SLOTS
+from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES
 from mmqscraft.models.stickmotion.drawings import stickman_of
 from mmqscraft.models.stickmotion.language import MAX_TOKENS
 from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES
@@ -32,7 +32,7 @@ MIN_SECONDS = 1
 FRONT = Camera()
 
 
-class Made(NamedTuple):
+class MotionResult(NamedTuple):
     body: Body  # Its `joints` are (T, J, 3), in metres.
     poses: Motion  # As the camera sees it. This can drive an `Animator`.
     times: dict[str, float]  # When each stickman that was given is struck, in seconds.
@@ -42,12 +42,13 @@ class MotionMaker:
     """Holds a StickMotion model: a model file, a checkpoint or a finished run's folder; by default, ours."""
 
     def __init__(self, model: PathLike | None = None, device: str | None = None) -> None:
-        self.device, self.path = pick_device(device), MOTION_STARTER if model is None else model
+        self.device = pick_device(device)
+        self.path = MOTION_STARTER if model is None else model
         self.network = load_motion_model(self.path).network.to(self.device)
 
     def make(
         self,
-        text: str = '',
+        text: str | None = None,
         start: Drawing | None = None,
         middle: Drawing | None = None,
         end: Drawing | None = None,
@@ -56,28 +57,29 @@ class MotionMaker:
         seconds: float = 4.0,
         seed: int = 0,
         camera: Camera = FRONT,
-    ) -> Made:
+    ) -> MotionResult:
         """A drawing is a file, or six strokes of (x, y) points with y downwards. Any condition may be left out.
 
         Each of `out` is written as its suffix says. None appears until all are complete.
         """
-        armature, drawings = self.network.armature, {'start': start, 'middle': middle, 'end': end}
+        armature = self.network.armature
+        drawings = {'start': start, 'middle': middle, 'end': end}
         if not MIN_SECONDS <= seconds <= MAX_FRAMES / armature.fps:
             raise UserError(f'seconds {seconds}: must be between {MIN_SECONDS} and {MAX_FRAMES / armature.fps:g}')
-        paths = [
-            _checked(path, [*drawings.values()]) for path in ([out] if isinstance(out, str | os.PathLike) else out)
-        ]
-        stickmen = torch.stack([_stickman(*pair) for pair in drawings.items()])
-        # A command line in another encoding leaves surrogates, which the tokenizer does not take.
-        if (text := text.strip().encode(errors='replace').decode()) and self.network.language.count(text) > MAX_TOKENS:
-            raise UserError(f'the text is longer than the limit of {MAX_TOKENS} tokens, or about 60 words')
+        outs = [out] if isinstance(out, str | os.PathLike) else out
+        paths = [_checked(path, [*drawings.values()]) for path in outs]
+        stickmen = torch.stack([_stickman(slot, drawing) for slot, drawing in drawings.items()])
         given = torch.tensor([drawing is not None for drawing in drawings.values()])
-        inputs = stickmen[None], given.view(1, SLOTS), torch.tensor([round(seconds * armature.fps)])
-        generator = torch.Generator().manual_seed(seed % 2**63)
-        features, frames = self.network([text], *(part.to(self.device) for part in inputs), generator)
+        features, frames = self.network(
+            [self._sentence(text or '')],
+            stickmen[None].to(self.device),
+            given[None].to(self.device),
+            torch.tensor([round(seconds * armature.fps)], device=self.device),
+            torch.Generator().manual_seed(seed % 2**63),
+        )
         body = finished(features[0].cpu().numpy(), armature)
         times = {slot: frame / armature.fps for slot, frame in zip(drawings, frames[0].tolist(), strict=True)}
-        made = Made(
+        made = MotionResult(
             body,
             camera.film(Take(body.joints, armature.fps, armature), 'the motion'),
             {slot: time for slot, time in times.items() if drawings[slot] is not None},
@@ -86,6 +88,13 @@ class MotionMaker:
             for path in paths:
                 _write(made, path.suffix.lower(), stack.enter_context(replacing(path)))
         return made
+
+    def _sentence(self, text: str) -> str:
+        # A command line in another encoding leaves surrogates, which the tokenizer does not take.
+        sentence = text.strip().encode(errors='replace').decode()
+        if sentence and self.network.language.count(sentence) > MAX_TOKENS:
+            raise UserError(f'the text is longer than the limit of {MAX_TOKENS} tokens, or about 60 words')
+        return sentence
 
 
 def _checked(out: PathLike, inputs: Sequence[object]) -> Path:
@@ -106,7 +115,7 @@ def _stickman(slot: str, drawing: Drawing | None) -> torch.Tensor:
         raise UserError(f'{name}: {error}') from error
 
 
-def _write(made: Made, kind: str, draft: Path) -> None:
+def _write(made: MotionResult, kind: str, draft: Path) -> None:
     if kind == '.npy':
         with draft.open('wb') as file:
             np.save(file, made.body.joints.astype(np.float32))

@@ -12,6 +12,7 @@ from mmqscraft.poses.cleaning import clean_motion
 from mmqscraft.poses.files.keypoints import is_keypoints_path, read_keypoints
 from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.motion import Motion
+from mmqscraft.progress import Progress
 from mmqscraft.tracking.detectors import DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
 from mmqscraft.tracking.video import track_video
@@ -51,7 +52,7 @@ def motion_of(
     driver: Video | Motion,
     detector: Callable[[], PoseDetector],
     person: int | None,
-    progress: bool,
+    progress: Progress,
     details: bool = False,
 ) -> Motion:
     """With `details`, a video's hands and face are found too."""
@@ -66,7 +67,7 @@ def find_poses(
     detector: DetectorChoice = 'mediapipe',
     person: int | None = None,
     fps: float = DEFAULT_FPS,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> Motion:
     """One person's body, hands and face, cleaned up. With `out`, also written as a pose file."""
     if out is not None and check_output(out, [driver]).suffix.lower() != '.json':

@@ -1,72 +1,86 @@
-"""A photo with the poses that it is to strike, and the way from the model's square back into it."""
+"""A prepared photo and a prepared driver, each good for any number of the other, and the frames that a pair gives."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 
-from mmqscraft.media.crop import Square
-from mmqscraft.media.photo import capped_size, resize, size_of
-from mmqscraft.media.writers import Timeline
-from mmqscraft.poses.drawing import bone_distance, draw_skeleton
-from mmqscraft.poses.proportions import standing_height
-from mmqscraft.poses.skeleton import BODY, coordinates, found, found_points
+from mmqscraft.compositing.comparison import Comparison
+from mmqscraft.compositing.layer import over
+from mmqscraft.compositing.plate import filled
+from mmqscraft.devices import return_freed_memory
+from mmqscraft.files import PathLike, replacing
+from mmqscraft.media.video import VideoFile
+from mmqscraft.media.writers import Output, Timeline
+from mmqscraft.models.renderer import Renderer
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.retarget import poses_on_photo
+from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.portrait import Portrait
 
-# In standing heights from a bone: all within the first is repainted, and nothing beyond the second.
-REPAINTED, UNTOUCHED = 0.13, 0.19
-MASK_SIDE = 64
-COMPARISON_SIDE = 640
+
+class PreparedPhoto:
+    """`files` are those that it was made from, which no output may replace."""
+
+    def __init__(self, portrait: Portrait, renderer: Renderer, files: Sequence[PathLike] = ()) -> None:
+        self.portrait = portrait
+        self.renderer = renderer
+        self.files = files
+        thread = ThreadPoolExecutor(1)  # The plate is filled in while the driver's poses are found.
+        self._plate = thread.submit(filled, portrait.image, renderer.hole)
+        thread.shutdown(wait=False)
+
+    @property
+    def plate(self) -> np.ndarray:
+        """The photo without the person."""
+        return self._plate.result()
+
+
+@dataclass(frozen=True)
+class PreparedDriver:
+    """It holds no pixels. The sound is read from its file for each video that is written."""
+
+    motion: Motion
+    sound: VideoFile | None = None
+    files: Sequence[PathLike] = ()
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self.motion.times, self.motion.duration, self.sound)
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`photo_pose` is (BODY, 3) and `poses` is (T, BODY, 3), in the pixels of `photo`."""
-
-    photo: np.ndarray
-    photo_pose: np.ndarray
-    poses: np.ndarray
-    timeline: Timeline
-    continuous: bool = True  # Whether the poses are one motion.
-    more_photos: tuple[Portrait, ...] = ()
+    photo: PreparedPhoto
+    driver: PreparedDriver
+    retarget: bool = True
 
     @cached_property
-    def square(self) -> Square:
-        """It has room for the whole motion."""
-        return Square.around(
-            np.concatenate([found_points(self.photo_pose), found_points(self.poses)]), size_of(self.photo)
-        )
+    def poses(self) -> np.ndarray:
+        """The (T, BODY, 3) skeleton that the comparison shows, in the photo's pixels."""
+        portrait = self.photo.portrait
+        return poses_on_photo(self.driver.motion, portrait.image, portrait.keypoints, self.retarget)
 
-    def paste(self, patch: np.ndarray, pose: np.ndarray) -> np.ndarray:
-        """The photo with the model's picture over where the person was and where they are now."""
-        opacity = np.maximum(self._vacated, self._cover(pose))
-        return self.square.paste(self.photo, patch, opacity)
+    def frames(self, progress: Progress = False) -> Iterator[np.ndarray]:
+        """(H, W, 3) RGB frames, made as they are taken."""
+        layers = self.photo.renderer.frames(self.driver.motion, self.retarget)
+        plate = self.photo.plate
+        return_freed_memory()
+        return with_progress((over(layer, plate) for layer in layers), len(self.driver.motion), 'Animating', progress)
 
-    def comparison(self, result: np.ndarray, pose: np.ndarray) -> np.ndarray:
-        """The photo, the skeleton and the result, side by side."""
-        width, height = size_of(self._small_photo)
-        unit = Square(0, 0, max(size_of(self.photo))).to_unit(pose)
-        skeleton = draw_skeleton(torch.from_numpy(coordinates(unit))[None], BODY, 256)[0]
-        pixels = resize(((skeleton + 1) * 127.5).byte().permute(1, 2, 0).numpy(), (max(width, height),) * 2)
-        return np.hstack([self._small_photo, pixels[:height, :width], resize(result, (width, height))])
-
-    @cached_property
-    def _small_photo(self) -> np.ndarray:
-        return resize(self.photo, capped_size(size_of(self.photo), COMPARISON_SIDE))
-
-    @cached_property
-    def _vacated(self) -> np.ndarray:
-        return self._cover(self.photo_pose)
-
-    @cached_property
-    def _height(self) -> float:
-        return standing_height(self.photo_pose)
-
-    def _cover(self, pose: np.ndarray) -> np.ndarray:
-        """The uint8 opacity, across the square, that covers a person in this pose."""
-        unit = self.square.to_unit(pose)
-        points = np.where(found(unit)[:, None], unit[:, :2].clip(0, 1), -1).astype(np.float32)
-        distance = bone_distance(torch.from_numpy(points)[None], BODY, MASK_SIDE)[0].amin(0).numpy()
-        height = max(self._height, standing_height(pose)) / self.square.side
-        return np.interp(distance / height, (REPAINTED, UNTOUCHED), (255, 0)).astype(np.uint8)
+    def write(self, frames: Iterable[np.ndarray], outputs: Sequence[Output]) -> None:
+        """The first output gets the frames, and a second the comparison. Neither appears until both are complete."""
+        comparison = Comparison(self.photo.portrait.image) if len(outputs) > 1 else None
+        with ExitStack() as stack:
+            drafts = [stack.enter_context(replacing(output.path)) for output in outputs]
+            writers = [
+                stack.enter_context(output.writer(draft, self.driver.timeline))
+                for output, draft in zip(outputs, drafts, strict=True)
+            ]
+            for index, frame in enumerate(frames):
+                writers[0](frame)
+                if comparison is not None:
+                    writers[1](comparison.strip(frame, self.poses[index]))

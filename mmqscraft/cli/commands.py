@@ -56,6 +56,7 @@ def animate(args: Namespace) -> None:
         fps=args.fps,
         photo_pose=args.photo_pose,
         more_photos=args.more_photos,
+        sound=not args.no_sound,
     )
     print(f'Wrote {path}')
 

@@ -25,7 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = command(commands.demo)
     demo.add_argument('--out', default='work_dirs/demo', metavar='DIR', help='default: %(default)s')
-    demo.add_argument('--train', action='store_true', help="train the paper's recipe on simple figures first")
+    demo.add_argument('--train', action='store_true', help="train the paper's recipe on rendered people first")
     _add_cfg_options(demo)
 
     animate = command(commands.animate)
@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument(
         '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
     )
-    animate.add_argument('--model', metavar='FILE', help='from `mmqscraft fit` or `export`; default: the starter')
+    animate.add_argument('--model', metavar='FILE', help='`layered`, the default, or a file from `fit` or `export`')
     animate.add_argument(
         '--photo', dest='more_photos', action='append', default=[], metavar='MORE', help='the person from another side'
     )
@@ -42,6 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument(
         '--size', type=int, metavar='PX', help="the longer side; default: the photo's, up to 1920 in a video"
     )
+    animate.add_argument('--no-sound', action='store_true', help="leave out the driver's sound")
     animate.add_argument('--comparison', metavar='OUT', help='also write photo, skeleton and result side by side')
     animate.add_argument('--photo-pose', metavar='FILE', help="the photo's keypoints, in the place of detecting them")
     animate.add_argument('--detector', help=f'{_DETECTORS}; default: the one that the model was trained with')

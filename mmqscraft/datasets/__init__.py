@@ -1,1 +1,1 @@
-"""Prepared clips, the public data sets and rendered figures."""
+"""Prepared clips, the public data sets and rendered people."""

@@ -12,10 +12,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from mmqscraft.errors import UserError, reason
+from mmqscraft.files import check_version
 from mmqscraft.poses.skeleton import BODY, convert
 
 SUFFIX = '.clip'
-FORMAT, VERSION = 'mmqscraft-clip', '1'
+FORMAT = 'mmqscraft-clip'
+VERSION = 1
 
 
 def encode_clip(
@@ -31,7 +33,7 @@ def encode_clip(
         tensors[name], tensors[f'{name}_offsets'] = _packed(pictures, format='PNG', compress_level=3)
     metadata = {
         'format': FORMAT,
-        'version': VERSION,
+        'version': str(VERSION),
         'joints': json.dumps(BODY),
         'detector': detector,
         'origin': origin,
@@ -40,7 +42,8 @@ def encode_clip(
 
 
 def _packed(pictures: Iterable[np.ndarray], **encoding: Any) -> tuple[np.ndarray, np.ndarray]:
-    data, offsets = io.BytesIO(), [0]
+    data = io.BytesIO()
+    offsets = [0]
     for picture in pictures:
         Image.fromarray(picture).save(data, **encoding)
         offsets.append(data.tell())
@@ -55,9 +58,11 @@ class Clip:
         except (SafetensorError, OSError) as error:
             raise UserError(f'{path}: a damaged clip ({reason(error)}); run `mmqscraft prepare` again') from error
         metadata = self.file.metadata() or {}
-        if (metadata.get('format'), metadata.get('version')) != (FORMAT, VERSION):
-            raise UserError(f'{path}: not a version {VERSION} clip; if a newer mmqscraft made it, upgrade')
-        self.detector, self.origin = metadata['detector'], metadata['origin']
+        if metadata.get('format') != FORMAT:
+            raise UserError(f'{path}: not an mmqscraft clip; run `mmqscraft prepare` again')
+        check_version(path, metadata.get('version', 'none'), VERSION)
+        self.detector = metadata['detector']
+        self.origin = metadata['origin']
         self.keypoints = convert(self.file.get_tensor('keypoints'), json.loads(metadata['joints']))
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ from mmqscraft.datasets.bodies.render import LABELS_PER_HEIGHT
 from mmqscraft.datasets.clip_file import Clip
 from mmqscraft.datasets.clips import FramePairs, Sample
 from mmqscraft.errors import UserError
-from mmqscraft.models.layered.framing import Framed, cut, cutout
+from mmqscraft.models.layered.framing import Crop, cut, cutout
 from mmqscraft.poses.limbs import LIMBS, completed, statures, steadied
 from mmqscraft.poses.skeleton import BODY, is_person, mirror_order
 
@@ -21,8 +21,9 @@ _MIRRORED_LABELS = np.array([0, *np.add(mirror_order(LIMBS), 1)], np.uint8)
 
 def _recoloured(colours: Tensor, random: np.random.Generator) -> Tensor:
     """The channels in another order, each with other ends to its range: often darker, or a negative."""
-    low, high = torch.tensor(random.uniform((0, 0.5), (0.2, 1)) + random.normal(0, 0.08, (3, 2))).float().clamp(0, 1).T
-    shares = (1 + random.choice([-1, 1]) * colours[:, random.permutation(3)]) / 2
+    ends = random.uniform((0, 0.5), (0.2, 1)) + random.normal(0, 0.08, (3, 2))
+    low, high = torch.tensor(ends).float().clamp(0, 1).T
+    shares = (1 + int(random.choice([-1, 1])) * colours[:, random.permutation(3)]) / 2
     return 2 * (low[:, None, None] + shares * (high - low)[:, None, None]) - 1
 
 
@@ -50,7 +51,9 @@ class Cutouts(FramePairs):
         recolour: float = 0.0,
     ) -> None:
         super().__init__(root, split, size, BODY, span, max_gap)
-        self.targets, self.cropped, self.recolour = targets, cropped, recolour
+        self.targets = targets
+        self.cropped = cropped
+        self.recolour = recolour
         self.photo_span = photo_span
 
     def __getitem__(self, index: int) -> Sample:
@@ -62,7 +65,9 @@ class Cutouts(FramePairs):
         photo = random.choice(photos[is_person(clip.keypoints[photos])])
         near = frames[(frames != photo) & (abs(frames - photo) <= (self.max_gap or len(clip)))]
         chosen = [photo, *random.choice(near if len(near) else frames, self.targets, replace=len(near) < self.targets)]
-        side, mirrored, keypoints = clip.picture(0).width, random.random() < 0.5, clip.keypoints[chosen]
+        side = clip.picture(0).width
+        keypoints = clip.keypoints[chosen]
+        mirrored = random.random() < 0.5
         if mirrored:
             keypoints = keypoints[:, mirror_order(BODY)] * (-1, 1, 1) + (1, 0, 0)
         bottom = random.uniform(0.55, 0.85) if random.random() < self.cropped else 1.0
@@ -70,22 +75,23 @@ class Cutouts(FramePairs):
             keypoints = shown
         poses = completed(keypoints * (side, side, 1))
         heights = statures(poses)
-        framed = Framed.around(poses, steadied(heights, heights[0]))
+        crops = Crop.around(poses, steadied(heights, heights[0]))
         parts = [
             self._cut(clip, int(frame), square, mirrored, round(bottom * side), is_photo=not order)
-            for order, (frame, square) in enumerate(zip(chosen, framed.square, strict=True))
+            for order, (frame, square) in enumerate(zip(chosen, crops.square, strict=True))
         ]
         sample = {name: torch.stack([part[name] for part in parts]) for name in parts[0]}
         if random.random() < self.recolour:
             sample['cutouts'][:, :3] = _recoloured(sample['cutouts'][:, :3], random)
-        return sample | {'joints': torch.from_numpy(framed.joints), 'statures': torch.from_numpy(framed.stature)}
+        return sample | {'joints': torch.from_numpy(crops.joints), 'heights': torch.from_numpy(crops.height)}
 
     def _cut(self, clip: Clip, frame: int, square: np.ndarray, mirrored: bool, bottom: int, is_photo: bool) -> Sample:
         def read(name: str) -> Image.Image:
             picture = clip.picture(frame, name)
             return (ImageOps.mirror(picture) if mirrored else picture).crop((0, 0, picture.width, bottom))
 
-        picture, labelled = read('jpegs'), clip.has('labels')
+        picture = read('jpegs')
+        labelled = clip.has('labels')
         labels = read('labels') if labelled else Image.new('RGB', picture.size)
         body = labels.getchannel(0).point([0] + [255] * 255)
         # The photo has the detector's mask, as a user's will; a target has the true one, if that is known.

@@ -1,9 +1,8 @@
-"""The square around a person: cut out for the model, and pasted back."""
+"""The square around a person, which is cut out for a model."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from mmqscraft.media.photo import resize
 
@@ -39,21 +38,6 @@ class Square:
         before = top - self.top, left - self.left
         padding = [(gap, self.side - gap - length) for gap, length in zip(before, inside.shape[:2], strict=True)]
         return resize(np.pad(inside, [*padding, (0, 0)], mode='edge'), (resolution, resolution))
-
-    def paste(self, image: np.ndarray, patch: np.ndarray, opacity: np.ndarray) -> np.ndarray:
-        """A copy of `image` with the square blended in. `patch` and its uint8 `opacity` have any resolution."""
-        canvas, mask = Image.fromarray(image), Image.fromarray(opacity)
-        if (covered := mask.getbbox()) is not None:  # Enlarging is the slow part, so only what shows is enlarged.
-            edges = np.add(covered, (-1, -1, 1, 1)) / mask.width
-            x0, y0, x1, y1 = (edges.clip(0, 1) * self.side).round().astype(int).tolist()
-
-            def enlarged(layer: Image.Image, resampling: Image.Resampling) -> Image.Image:
-                scale = layer.width / self.side
-                return layer.resize((x1 - x0, y1 - y0), resampling, (x0 * scale, y0 * scale, x1 * scale, y1 * scale))
-
-            pixels = enlarged(Image.fromarray(patch), Image.Resampling.BICUBIC)
-            canvas.paste(pixels, (self.left + x0, self.top + y0), enlarged(mask, Image.Resampling.BILINEAR))
-        return np.array(canvas)
 
     def to_unit(self, keypoints: np.ndarray) -> np.ndarray:
         """(..., 3) keypoints with x and y running from 0 to 1 across the square."""

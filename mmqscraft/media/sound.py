@@ -1,47 +1,85 @@
 """A video's sound, lined up with its first frame."""
 
-from collections.abc import Iterator
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain, groupby
 
 import av
+from av.container import InputContainer
+from av.filter import Graph
 
+from mmqscraft.errors import UserError
 from mmqscraft.media.video import VideoFile
 
+logger = logging.getLogger(__name__)
+
 SAMPLE_RATE = 48_000
+_SAMPLE = Fraction(1, SAMPLE_RATE)
 
 
-def sound_frames(video: VideoFile) -> Iterator[av.AudioFrame]:
-    """Stereo from time 0 to the video's end, with silence where the track starts late or has holes."""
+def has_usable_sound(video: VideoFile) -> bool:
+    """Reads all of it, so that no fault waits for the frames to be made, and tells the user of any."""
+    if not video.has_sound:
+        return False
+    damaged: list[av.Packet] = []
+    try:
+        usable = bool(deque(sound_frames(video, damaged), maxlen=1))
+    except UserError:
+        usable = False
+    if not usable:
+        logger.warning('%s: its sound cannot be read, so the animation has none', video.name)
+    elif damaged:
+        logger.warning('%s: its sound is damaged in %d of its packets, which are left silent', video.name, len(damaged))
+    return usable
+
+
+def sound_frames(video: VideoFile, damaged: list[av.Packet] | None = None) -> Iterator[av.AudioFrame]:
+    """Stereo from time 0 to the video's end, with silence where the track starts late, has holes or is `damaged`."""
     with video.open() as container:
-        graph = None
-        for frame in container.decode(audio=0):
-            graph = graph or _graph(frame, video)
+        graph = _timing(video)
+        for frame in chain(_stereo(_decoded(container, [] if damaged is None else damaged)), [None]):
             try:
                 graph.push(frame)
             except av.EOFError:  # The sound is longer than the video.
                 break
             yield from _ready(graph)
-        else:
-            if graph is not None:
-                graph.push(None)
-                yield from _ready(graph)
 
 
-def _graph(first: av.AudioFrame, video: VideoFile) -> av.filter.Graph:
-    graph = av.filter.Graph()
+def _decoded(container: InputContainer, damaged: list[av.Packet]) -> Iterator[av.AudioFrame]:
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            yield from packet.decode()
+        except av.FFmpegError:
+            damaged.append(packet)
+
+
+def _stereo(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """A resampler takes one form of sound, and a broadcast or a joined file may change it on the way."""
+    for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
+        resampler = av.AudioResampler('fltp', 'stereo', SAMPLE_RATE)
+        for frame in chain(run, [None]):
+            for converted in resampler.resample(frame):
+                if converted.time is not None:
+                    converted.pts = round(converted.time * SAMPLE_RATE)
+                converted.time_base = _SAMPLE
+                yield converted
+
+
+def _timing(video: VideoFile) -> Graph:
+    graph = Graph()
     graph.link_nodes(
-        graph.add_abuffer(
-            sample_rate=first.sample_rate, format=first.format.name, layout=first.layout.name, time_base=first.time_base
-        ),
+        graph.add_abuffer(sample_rate=SAMPLE_RATE, format='fltp', layout='stereo', time_base=_SAMPLE),
         graph.add('asetpts', f'PTS-({video.start})/TB'),
-        graph.add('aresample', f'{SAMPLE_RATE}:async=1:first_pts=0'),
-        graph.add('aformat', 'sample_fmts=fltp:channel_layouts=stereo'),
+        graph.add('aresample', 'async=1:min_hard_comp=0.015:first_pts=0'),  # By default, a hole under 0.1 s closes up.
         graph.add('atrim', f'end={video.duration}'),
         graph.add('abuffersink'),
     ).configure()
     return graph
 
 
-def _ready(graph: av.filter.Graph) -> Iterator[av.AudioFrame]:
+def _ready(graph: Graph) -> Iterator[av.AudioFrame]:
     while True:
         try:
             frame = graph.pull()

@@ -1,12 +1,15 @@
 """Writing frames, as they come, to a video, a GIF, a folder or one picture."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -19,14 +22,23 @@ from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.sound import SAMPLE_RATE, sound_frames
 from mmqscraft.media.video import VideoFile
 
-Write = Callable[[np.ndarray], None]
+type Write = Callable[[np.ndarray], None]
+
+
+class Codecs(NamedTuple):
+    video: str
+    options: dict[str, str]
+    sound: str
+
+
 # Without B-frames, packets come out in the order of the frames, and uneven times survive in every player.
 # Each frame of lookahead holds several times its size in memory.
-_H264 = 'libx264', {'crf': '18', 'preset': 'veryfast', 'bf': '0', 'rc-lookahead': '4'}, 'aac'
-_VP9 = 'libvpx-vp9', {'crf': '24', 'b': '0', 'deadline': 'realtime', 'cpu-used': '6', 'row-mt': '1'}, 'libopus'
+_H264 = Codecs('libx264', {'crf': '18', 'preset': 'veryfast', 'bf': '0', 'rc-lookahead': '4'}, 'aac')
+_VP9 = Codecs('libvpx-vp9', {'crf': '24', 'b': '0', 'deadline': 'realtime', 'cpu-used': '6', 'row-mt': '1'}, 'libopus')
 VIDEO_CODECS = {'.mp4': _H264, '.m4v': _H264, '.mov': _H264, '.mkv': _H264, '.webm': _VP9}
 PICTURE_SUFFIXES = ('.png', '.jpg', '.jpeg', '.webp')
 TICK = Fraction(1, 120_000)  # Exact for 24, 25, 30 and 60 frames a second, and their NTSC forms.
+WAITING_FRAMES = 2  # At most, behind the one that is being written.
 _BT709 = 1
 
 
@@ -63,9 +75,28 @@ class Output:
             )
 
     def writer(self, draft: Path, timeline: Timeline) -> AbstractContextManager[Write]:
+        """It works in a thread of its own, so a frame must not be changed once it is given."""
         if self.kind in VIDEO_CODECS:
-            return _video(draft, timeline, *VIDEO_CODECS[self.kind])
-        return _gif(draft, timeline) if self.kind == '.gif' else _pictures(draft, folder=not self.kind)
+            return _in_background(_video(draft, timeline, VIDEO_CODECS[self.kind]))
+        if self.kind == '.gif':
+            return _in_background(_gif(draft, timeline))
+        return _in_background(_pictures(draft, folder=not self.kind))
+
+
+@contextmanager
+def _in_background(writer: AbstractContextManager[Write]) -> Iterator[Write]:
+    """A write's error is raised by a later one, or at the end."""
+    pending: deque[Future[None]] = deque()
+    with writer as write, ThreadPoolExecutor(1) as thread:
+
+        def submit(image: np.ndarray) -> None:
+            if len(pending) > WAITING_FRAMES:
+                pending.popleft().result()
+            pending.append(thread.submit(write, image))
+
+        yield submit
+        for job in pending:
+            job.result()
 
 
 @contextmanager
@@ -86,16 +117,22 @@ class _Track:
         stream = container.add_stream(codec, rate, options)
         assert isinstance(stream, av.VideoStream)
         stream.time_base = stream.codec_context.time_base = tick
-        self.container, self.stream, self.tick = container, stream, tick
-        self.starts, self.lengths = iter(ticks), iter(np.diff(ticks).tolist())
+        self.container = container
+        self.stream = stream
+        self.tick = tick
+        self.starts = iter(ticks)
+        self.lengths = iter(np.diff(ticks).tolist())
 
     def add(self, frame: av.VideoFrame | None) -> None:
         """None ends the stream."""
         if frame is not None:
-            if not self.stream.codec_context.is_open:
-                self.stream.width, self.stream.height = frame.width, frame.height
-                self.stream.pix_fmt = frame.format.name
-            frame.pts, frame.time_base = next(self.starts), self.tick
+            context = self.stream.codec_context
+            if not context.is_open:
+                context.width = frame.width
+                context.height = frame.height
+                context.pix_fmt = frame.format.name
+            frame.pts = next(self.starts)
+            frame.time_base = self.tick
         for packet in self.stream.encode(frame):
             packet.duration = next(self.lengths)
             self.container.mux(packet)
@@ -106,17 +143,19 @@ def _ticks(timeline: Timeline, tick: Fraction) -> np.ndarray:
 
 
 @contextmanager
-def _video(path: Path, timeline: Timeline, codec: str, options: dict[str, str], sound_codec: str) -> Iterator[Write]:
+def _video(path: Path, timeline: Timeline, codecs: Codecs) -> Iterator[Write]:
     steps = np.arange(len(timeline.times) + 1)
     ticks = np.maximum.accumulate(_ticks(timeline, TICK) - steps) + steps  # No two frames may share a tick.
     muxing = {'movflags': '+faststart'} if path.suffix.lower() in ('.mp4', '.m4v', '.mov') else {}
     with av.open(str(path), 'w', options=muxing) as container, closing(_sound(timeline)) as sound:
-        track = _Track(container, codec, options, ticks.tolist(), TICK)
+        track = _Track(container, codecs.video, codecs.options, ticks.tolist(), TICK)
         context = track.stream.codec_context
         context.colorspace = context.color_primaries = context.color_trc = _BT709
-        context.color_range, context.thread_type = ColorRange.MPEG, 'AUTO'
-        speaker = container.add_stream(sound_codec, SAMPLE_RATE, {'b': '160k'}) if timeline.sound else None
-        times, scaler = iter(timeline.times), av.video.reformatter.VideoReformatter()
+        context.color_range = ColorRange.MPEG
+        context.thread_type = 'AUTO'
+        speaker = container.add_stream(codecs.sound, SAMPLE_RATE, {'b': '160k'}) if timeline.sound else None
+        times = iter(timeline.times)
+        scaler = av.video.reformatter.VideoReformatter()
 
         def play_until(time: float) -> None:
             for frame in sound:
@@ -128,11 +167,16 @@ def _video(path: Path, timeline: Timeline, codec: str, options: dict[str, str], 
         def write(image: np.ndarray) -> None:
             height, width = (max(side - side % 2, 2) for side in image.shape[:2])  # 4:2:0 needs even sides.
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image[:height, :width]), 'rgb24')
-            track.add(
-                scaler.reformat(
-                    frame, width, height, 'yuv420p', None, Colorspace.ITU709, 'AREA', dst_color_range=ColorRange.MPEG
-                )
+            frame = scaler.reformat(
+                frame,
+                width,
+                height,
+                'yuv420p',
+                interpolation='AREA',
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
             )
+            track.add(frame)
             play_until(next(times))
 
         yield write
@@ -158,18 +202,36 @@ def _gif(path: Path, timeline: Timeline) -> Iterator[Write]:
     with av.open(str(path), 'w') as container:
         track = _Track(container, 'gif', {}, [*kept.values(), max(end, starts[0] + 2)], Fraction(1, 100))
         indices = count()
-        palettes: list[Image.Image] = []
+        palette = _Palette()
 
         def write(image: np.ndarray) -> None:
             if next(indices) in kept:
-                picture = Image.fromarray(image)
-                if not palettes:  # One palette keeps the still parts still.
-                    palettes.append(picture.quantize(255))
-                picture = picture.quantize(palette=palettes[0], dither=Image.Dither.NONE)
-                colours = np.zeros((256, 4), np.uint8)  # Alpha first. The spare, clear one marks unchanged pixels.
-                used = np.reshape(palettes[0].getpalette() or [], (-1, 3))[:255]
-                colours[: len(used)] = np.insert(used, 0, 255, axis=1)
-                track.add(av.VideoFrame.from_ndarray((np.asarray(picture), colours), 'pal8'))  # type: ignore[arg-type]
+                track.add(palette.frame(image))
 
         yield write
         track.add(None)
+
+
+class _Palette:
+    """Keeping one palette keeps the still parts still, so there is a new one only when the colours have changed."""
+
+    def __init__(self) -> None:
+        self.sample: Image.Image | None = None
+        self.allowed_error = 0.0
+
+    def frame(self, image: np.ndarray) -> av.VideoFrame:
+        picture = Image.fromarray(image)
+        indexed = self.sample and picture.quantize(palette=self.sample, dither=Image.Dither.NONE)
+        if indexed is None or _error(indexed, image) > self.allowed_error:
+            self.sample = picture.quantize(255)
+            indexed = picture.quantize(palette=self.sample, dither=Image.Dither.NONE)
+            self.allowed_error = 2 * _error(indexed, image) + 2
+        used = np.reshape(indexed.getpalette() or [], (-1, 3))[:255]
+        colours = np.zeros((256, 4), np.uint8)  # Alpha first. The spare, clear one marks unchanged pixels.
+        colours[: len(used)] = np.insert(used, 0, 255, axis=1)
+        return av.VideoFrame.from_ndarray((np.asarray(indexed), colours), 'pal8')  # type: ignore[arg-type]
+
+
+def _error(indexed: Image.Image, image: np.ndarray) -> float:
+    """The mean, in 8-bit levels, over a sample of the pixels."""
+    return float(np.abs(np.asarray(indexed.convert('RGB'))[::4, ::4] - image[::4, ::4].astype(np.int16)).mean())

@@ -1,59 +1,57 @@
 """Building a network from a nested config, in which any dict with a `type` is a module."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any
 
-from mmqscraft.models.layered.network import LayeredQSCraft
-from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseVQ
-from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
-from mmqscraft.models.qscraft.network import QSCraft
-from mmqscraft.models.qscraft.quantize import Quantizer
-from mmqscraft.models.qscraft.transformer import BagTransformer
-from mmqscraft.models.stickmotion.denoiser import Denoiser
-from mmqscraft.models.stickmotion.encoders import StickmanEncoder, TextEncoder
-from mmqscraft.models.stickmotion.network import StickMotion
-
-# The only types that a model file may name.
+# The only types that a model file may name, and where each is. A type is imported when a file names it.
 NETWORKS = {
-    network.__name__: network
-    for network in (
-        *(QSCraft, VQAutoencoder, VQEncoder, Quantizer, VQDecoder, BagTransformer),
-        *(PoseCoordinates, PoseImage, PoseFlow, PoseVQ, LayeredQSCraft),
-        *(StickMotion, StickmanEncoder, TextEncoder, Denoiser),
-    )
+    'QSCraft': 'mmqscraft.models.qscraft.network',
+    'VQAutoencoder': 'mmqscraft.models.qscraft.craft',
+    'VQEncoder': 'mmqscraft.models.qscraft.craft',
+    'VQDecoder': 'mmqscraft.models.qscraft.craft',
+    'Quantizer': 'mmqscraft.models.qscraft.quantize',
+    'BagTransformer': 'mmqscraft.models.qscraft.transformer',
+    'PoseCoordinates': 'mmqscraft.models.qscraft.condition',
+    'PoseImage': 'mmqscraft.models.qscraft.condition',
+    'PoseFlow': 'mmqscraft.models.qscraft.condition',
+    'PoseVQ': 'mmqscraft.models.qscraft.condition',
+    'LayeredQSCraft': 'mmqscraft.models.layered.network',
+    'StickMotion': 'mmqscraft.models.stickmotion.network',
+    'StickmanEncoder': 'mmqscraft.models.stickmotion.encoders',
+    'TextEncoder': 'mmqscraft.models.stickmotion.encoders',
+    'Denoiser': 'mmqscraft.models.stickmotion.denoiser',
 }
 
 
 def assemble(config: Mapping[str, Any], make: Callable[[dict[str, Any]], Any]) -> Any:
     """Calls `make` on each module's config, innermost first. OpenMMLab's `*_cfg` arguments stay configs."""
-    return make(
-        {
-            key: assemble(value, make)
-            if isinstance(value, Mapping) and 'type' in value and not key.endswith('_cfg')
-            else value
-            for key, value in config.items()
-        }
-    )
+    arguments = dict(config)
+    for key, value in config.items():
+        if isinstance(value, Mapping) and 'type' in value and not key.endswith('_cfg'):
+            arguments[key] = assemble(value, make)
+    return make(arguments)
 
 
 def describe(config: Mapping[str, Any]) -> dict[str, Any]:
     """The config as plain data, with each type by name."""
+    return assemble(config, lambda module: module | {'type': _type_name(module['type'])})
 
-    def plain(module: dict[str, Any]) -> dict[str, Any]:
-        kind = module['type']
-        if isinstance(kind, str):
-            return module | {'type': kind.removeprefix('mmagic.').removeprefix('mmqscraft.registry.')}
-        return module | {'type': kind.__name__ if kind in NETWORKS.values() else f'{kind.__module__}.{kind.__name__}'}
 
-    return assemble(config, plain)
+def _type_name(kind: str | type) -> str:
+    if isinstance(kind, str):
+        return kind.removeprefix('mmagic.').removeprefix('mmqscraft.registry.')
+    is_ours = NETWORKS.get(kind.__name__) == kind.__module__
+    return kind.__name__ if is_ours else f'{kind.__module__}.{kind.__name__}'
 
 
 def build_network(description: Mapping[str, Any]) -> Any:
     """The network that `describe` described."""
 
     def make(module: dict[str, Any]) -> Any:
-        if (kind := module.pop('type')) not in NETWORKS:
-            raise ValueError(f'{kind!r} is not one of the networks that a model file may hold')
-        return NETWORKS[kind](**module)
+        name = module.pop('type')
+        if name not in NETWORKS:
+            raise ValueError(f'{name!r} is not one of the networks that a model file may hold')
+        return getattr(import_module(NETWORKS[name]), name)(**module)
 
     return assemble(description, make)

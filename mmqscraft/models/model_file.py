@@ -5,78 +5,98 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from mmqscraft.errors import UserError, reason
-from mmqscraft.files import PathLike, check_output, existing, write_bytes
+from mmqscraft.files import PathLike, check_output, check_version, existing, write_bytes
 from mmqscraft.models.assembly import build_network
-from mmqscraft.models.layered.network import LayeredQSCraft
-from mmqscraft.models.qscraft.network import QSCraft
-from mmqscraft.models.stickmotion.network import StickMotion
 from mmqscraft.weights import load_strictly, read_checkpoint, under
+lazy from mmqscraft.models.layered.network import LayeredQSCraft
+lazy from mmqscraft.models.qscraft.network import QSCraft
+lazy from mmqscraft.models.stickmotion.network import StickMotion
 
-FORMAT, VERSION = 'mmqscraft-model', '1'
+FORMAT = 'mmqscraft-model'
+VERSION = 1
 STARTER = Path(__file__).parents[1] / 'starter.safetensors'
 MOTION_STARTER = STARTER.with_name('motion_starter.safetensors')
 HOW_TO_GET_ONE = 'make one with `mmqscraft fit`, or with `mmqscraft train` and then `mmqscraft export`'
-Network = TypeVar('Network', bound=QSCraft | LayeredQSCraft | StickMotion, covariant=True)
+PICTURE_MODELS = ('QSCraft', 'LayeredQSCraft')
+MOTION_MODEL = 'StickMotion'
 
 
 @dataclass(frozen=True)
-class Model(Generic[Network]):
+class Model[Network: nn.Module]:
     network: Network
     description: str  # The network's config, as JSON.
     detector: str  # What found the poses that it was trained on.
+
+    @property
+    def kind(self) -> str:
+        """The network's type by name, so that telling models apart imports none of the others."""
+        return type(self.network).__name__
+
+
+class _Stored(NamedTuple):
+    weights: dict[str, Tensor]
+    description: str
+    detector: str
 
 
 def load_model(path: PathLike) -> Model[QSCraft | LayeredQSCraft]:
     """One that animates photos."""
     model = _load(path)
-    if isinstance(model.network, StickMotion):
+    if model.kind == MOTION_MODEL:
         raise UserError(f'{path}: this model makes motions, not pictures; give it to `mmqscraft motion`')
-    return Model(model.network, model.description, model.detector)
+    return model
 
 
 def load_motion_model(path: PathLike) -> Model[StickMotion]:
     model = _load(path)
-    if not isinstance(model.network, StickMotion):
+    if model.kind != MOTION_MODEL:
         raise UserError(f'{path}: this model makes pictures, not motions; give it to `mmqscraft animate`')
-    return Model(model.network, model.description, model.detector)
+    return model
 
 
-def _load(path: PathLike) -> Model[QSCraft | LayeredQSCraft | StickMotion]:
+def _load(path: PathLike) -> Model[Any]:
     """From a model file, from a checkpoint of the last stage, or from a finished run's work folder."""
     path = Path(path)
     if not path.exists():
         raise UserError(f'{path}: no such model; {HOW_TO_GET_ONE}')
     if path.is_dir():
-        finals = [
-            final for final in (path / stage / 'final.pth' for stage in ('scrabble', 'motion', '')) if final.is_file()
-        ]
-        if not finals:
-            raise UserError(f'{path}: holds no finished run; name a model file or a checkpoint of the last stage')
-        path = finals[0]
-    weights, description, detector = (
-        _read_checkpoint(path) if path.suffix == '.pth' else _read_model_file(existing(path))
-    )
+        path = _final_checkpoint(path)
+    stored = _read_checkpoint(path) if path.suffix == '.pth' else _read_model_file(existing(path))
     try:
-        network = build_network(json.loads(description))
-        if not isinstance(network, QSCraft | LayeredQSCraft | StickMotion):
+        model = Model(build_network(json.loads(stored.description)), stored.description, stored.detector)
+        if model.kind not in (*PICTURE_MODELS, MOTION_MODEL):
             raise ValueError('it is only a part of a model')
     except Exception as error:  # Wrong arguments raise all kinds.
         raise UserError(f'{path}: cannot build the model that it describes: {reason(error)}') from error
-    load_strictly(network, weights, path)
-    return Model(network.eval().requires_grad_(False), description, detector)
+    load_strictly(model.network, stored.weights, path)
+    model.network.eval().requires_grad_(False)
+    return model
 
 
-def save_model(model: Model[Network], out: PathLike) -> None:
+def _final_checkpoint(run: Path) -> Path:
+    for stage in ('scrabble', 'motion', ''):
+        if (final := run / stage / 'final.pth').is_file():
+            return final
+    raise UserError(f'{run}: holds no finished run; name a model file or a checkpoint of the last stage')
+
+
+def save_model(model: Model[Any], out: PathLike) -> None:
     weights = {name: weight.cpu().contiguous() for name, weight in model.network.state_dict().items()}
-    metadata = {'format': FORMAT, 'version': VERSION, 'network': model.description, 'detector': model.detector}
-    write_bytes(out, save(weights, metadata | {'crc32': _checksum(weights)}))
+    metadata = {
+        'format': FORMAT,
+        'version': str(VERSION),
+        'network': model.description,
+        'detector': model.detector,
+        'crc32': _checksum(weights),
+    }
+    write_bytes(out, save(weights, metadata))
 
 
 def check_model_output(out: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
@@ -99,33 +119,27 @@ def _checksum(weights: Mapping[str, Tensor]) -> str:
     return f'{total:08x}'
 
 
-def _read_model_file(path: Path) -> tuple[dict[str, Tensor], str, str]:
+def _read_model_file(path: Path) -> _Stored:
     try:
         with safe_open(path, 'pt') as file:
             metadata = file.metadata() or {}
             if metadata.get('format') != FORMAT:
                 raise UserError(f'{path}: not an mmqscraft model file; {HOW_TO_GET_ONE}')
-            if metadata.get('version') != VERSION:
-                raise UserError(
-                    f'{path}: has format version {metadata.get("version")}, not {VERSION}; upgrade mmqscraft'
-                )
+            check_version(path, metadata['version'], VERSION)
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(weights) != metadata['crc32']:
             raise UserError(f'{path}: the model file is damaged: its weights do not match their checksum')
-        return weights, metadata['network'], metadata['detector']
+        return _Stored(weights, metadata['network'], metadata['detector'])
     except (SafetensorError, OSError, KeyError, TypeError) as error:
         raise UserError(f'{path}: not a model file, or a truncated or damaged one ({reason(error)})') from error
 
 
-def _read_checkpoint(path: Path) -> tuple[dict[str, Tensor], str, str]:
+def _read_checkpoint(path: Path) -> _Stored:
     checkpoint = read_checkpoint(path)
     meta = checkpoint.get('meta', {})
     if 'network' not in meta:
         raise UserError(
             f'{path}: not a checkpoint of the scrabble stage or the motion stage, which alone hold a whole model'
         )
-    return (
-        under('network.', checkpoint['state_dict']),
-        meta['network'],
-        meta.get('dataset_meta', {}).get('detector', 'labels'),
-    )
+    detector = meta.get('dataset_meta', {}).get('detector', 'labels')
+    return _Stored(under('network.', checkpoint['state_dict']), meta['network'], detector)

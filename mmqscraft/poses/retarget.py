@@ -1,26 +1,41 @@
 """Putting the driver's motion on the photo's body."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mmqscraft.errors import UserError
+from mmqscraft.media.photo import size_of
+from mmqscraft.poses.cuts import joined_shots
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.proportions import NECK, TREE, heights, true_lengths, visible_lengths, with_spine
 from mmqscraft.poses.skeleton import BODY, JOINT, found
 from mmqscraft.poses.smoothing import interpolated
 
 ANKLES = [JOINT['left_ankle'], JOINT['right_ankle']]
-# In body heights: how near a driving pose must be to the photo's to count as the same, and the least jump.
-SAME_POSE, JUMP = 0.025, 0.03
+SAME_POSE = 0.025  # In body heights: how near a driving pose must be to the photo's to count as the same.
+JUMP = 0.03  # In body heights: the least.
 
 
-def in_frame(motion: Motion, size: tuple[int, int]) -> np.ndarray:
-    """The driver's joints as they are, with the driver's frame centred on the photo and as high as it."""
+class Scales(NamedTuple):
+    """The photo's lengths over the driver's."""
+
+    bones: np.ndarray
+    body: float
+
+
+def poses_on_photo(motion: Motion, photo: np.ndarray, photo_pose: np.ndarray, retargeted: bool) -> np.ndarray:
+    """The (T, BODY, 3) poses that the photo's person is to strike, in its pixels."""
+    return retarget(joined_shots(motion), photo_pose) if retargeted else centred(motion, size_of(photo)).keypoints
+
+
+def centred(motion: Motion, size: tuple[int, int]) -> Motion:
+    """The driver's joints as they are, with the driver's frame centred on a photo of this size and as high as it."""
     if motion.size is None:
         raise UserError(f'{motion.name}: these keypoints have no frame size, so they need retargeting')
     scale = size[1] / motion.size[1]
-    return motion.keypoints * (scale, scale, 1) + ((size[0] - motion.size[0] * scale) / 2, 0, 0)
+    return motion.transformed(scale, ((size[0] - motion.size[0] * scale) / 2, 0), size)
 
 
 def retarget(motion: Motion, photo_pose: np.ndarray) -> np.ndarray:
@@ -32,26 +47,26 @@ def retarget(motion: Motion, photo_pose: np.ndarray) -> np.ndarray:
     if not motion.continuous and len(motion) > 1:
         stills = (replace(motion, keypoints=pose[None], times=np.zeros(1)) for pose in motion.keypoints)
         return np.concatenate([retarget(still, photo_pose) for still in stills])
-    driver, photo = with_spine(motion.keypoints), with_spine(photo_pose)
+    driver = with_spine(motion.keypoints)
+    photo = with_spine(photo_pose)
     if not found(driver[:, NECK]).any():
         raise UserError(f'{motion.name}: the shoulders are never seen, so the motion cannot be retargeted')
-    ratios, scale, height = _ratios(driver, photo)
-    points = _completed(driver, motion.times, photo, scale)
+    scales = _scales(driver, photo)
+    points = _completed(driver, motion.times, photo, scales.body)
     shown = found(driver).any(0)
     result = np.zeros_like(points)
-    for bone, ratio in zip(TREE, ratios, strict=True):
+    for bone, bone_scale in zip(TREE, scales.bones, strict=True):
         for parent, child in zip(bone.parents, bone.children, strict=True):
-            result[:, child] = result[:, parent] + (points[:, child] - points[:, parent]) * (
-                ratio if shown[child] else scale
-            )
+            scale = bone_scale if shown[child] else scales.body
+            result[:, child] = result[:, parent] + scale * (points[:, child] - points[:, parent])
     if feet := [ankle for ankle in ANKLES if found(photo[ankle])]:
         feet = [ankle for ankle in feet if shown[ankle]] or feet
-        path = _footing(points[:, feet]) * shown[feet].all()
-        ground = np.percentile(path[motion.times <= motion.times[0] + 1, 1], 75)
-        start = path[0, 0], ground if (ground - path[0, 1]) * scale > JUMP * height else path[0, 1]
-        shift = _footing(photo[feet, :2]) + (path - start) * scale - _footing(result[:, feet])
+        path = scales.body * _footing(points[:, feet]) * shown[feet].all()
+        _, photo_height = true_lengths(photo[None])
+        travel = path - _start(path, motion.times, photo_height)
+        shift = _footing(photo[feet, :2]) + travel - _footing(result[:, feet])
     else:
-        shift = photo[NECK, :2] + (points[:, NECK] - points[0, NECK]) * scale
+        shift = photo[NECK, :2] + (points[:, NECK] - points[0, NECK]) * scales.body
     confidence = np.where(shown, driver[..., 2], photo[:, 2])[..., None]
     return np.concatenate([result + shift[:, None], confidence], axis=-1)[:, : len(BODY)].astype(np.float32)
 
@@ -61,28 +76,41 @@ def _footing(ankles: np.ndarray) -> np.ndarray:
     return np.stack([ankles[..., 0].mean(-1), ankles[..., 1].max(-1)], axis=-1)
 
 
-def _ratios(driver: np.ndarray, photo: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """The photo's length over the driver's, for each bone and for the whole body, and the photo's standing height."""
-    (theirs, their_height), (ours, height) = true_lengths(driver), true_lengths(photo[None])
+def _start(path: np.ndarray, times: np.ndarray, height: float) -> np.ndarray:
+    """The first of the (T, 2) footings, or the ground under it if the driver starts in the air."""
+    x, y = path[0]
+    ground = np.percentile(path[times <= times[0] + 1, 1], 75)
+    return np.array([x, ground if ground - y > JUMP * height else y])
+
+
+def _scales(driver: np.ndarray, photo: np.ndarray) -> Scales:
+    driver_lengths, driver_height = true_lengths(driver)
+    photo_lengths, photo_height = true_lengths(photo[None])
+    estimated = Scales(photo_lengths / driver_lengths, photo_height / driver_height)
+
     # Where the driver strikes the photo's pose, both are foreshortened alike, and lengths compare directly.
-    lengths, own = visible_lengths(driver), visible_lengths(photo[None])[0]
+    lengths = visible_lengths(driver)
     sizes = heights(lengths)
-    shapes = (driver - driver[:, [NECK]])[..., :2] / sizes[:, None, None] - (photo - photo[NECK])[:, :2] / height
+    driver_shapes = (driver - driver[:, [NECK]])[..., :2] / sizes[:, None, None]
+    photo_shape = (photo - photo[NECK])[:, :2] / photo_height
     shared = found(driver) & found(photo)
-    misfits = (np.linalg.norm(shapes, axis=-1) * shared).sum(-1) / shared.sum(-1).clip(1)
+    misfits = (np.linalg.norm(driver_shapes - photo_shape, axis=-1) * shared).sum(-1) / shared.sum(-1).clip(1)
     misfits[2 * shared.sum(-1) < found(photo).sum()] = np.inf
     best = misfits.argmin()
-    trust, scale = np.exp(-((misfits[best] / SAME_POSE) ** 2)), height / sizes[best]
-    clear = np.minimum(lengths[best] * scale, own) > 0.04 * height
-    direct = np.where(clear, own / lengths[best].clip(1e-12), scale).clip(0.7 * scale, 1.4 * scale)
+    trust = np.exp(-((misfits[best] / SAME_POSE) ** 2))
     if trust < 1e-3:
-        trust, direct = 0.0, np.zeros_like(direct)
-    return trust * direct + (1 - trust) * ours / theirs, trust * scale + (1 - trust) * height / their_height, height
+        return estimated
+    body = photo_height / sizes[best]
+    in_photo = visible_lengths(photo[None])[0]
+    clear = np.minimum(lengths[best] * body, in_photo) > 0.04 * photo_height
+    bones = np.where(clear, in_photo / lengths[best].clip(1e-12), body).clip(0.7 * body, 1.4 * body)
+    return Scales(trust * bones + (1 - trust) * estimated.bones, trust * body + (1 - trust) * estimated.body)
 
 
 def _completed(driver: np.ndarray, times: np.ndarray, photo: np.ndarray, scale: float) -> np.ndarray:
     """(T, joints, 2) positions with none missing. A hidden joint keeps its place beside its parent."""
-    seen, points = found(driver), driver[..., :2].copy()
+    seen = found(driver)
+    points = driver[..., :2].copy()
     points[:, NECK] = interpolated(times, times[seen[:, NECK]], points[seen[:, NECK], NECK])
     for bone in TREE:
         for parent, child in zip(bone.parents, bone.children, strict=True):

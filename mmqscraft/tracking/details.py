@@ -8,14 +8,14 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.media.video import Video, read_ahead
 from mmqscraft.poses.motion import SHAPES, Landmarks, Motion, transform
 from mmqscraft.poses.skeleton import is_person
-from mmqscraft.progress import with_progress
+from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_distance
 
 DETECTION_SIDE = 1920  # Shrinking a frame takes longer than cutting the networks' crops from it.
 
 
-def with_details(motion: Motion, video: Video, progress: bool = False) -> Motion:
+def with_details(motion: Motion, video: Video, progress: Progress = False) -> Motion:
     """Reads the video again: who is followed is known only at its end."""
     details = {name: np.zeros((len(motion), *SHAPES[name]), np.float32) for name in ('hands', 'face')}
     trackers = HandTracker(0), HandTracker(1), FaceTracker()

@@ -8,7 +8,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.media.video import Frame, Video, read_ahead
 from mmqscraft.poses.linking import Crowd, follow
 from mmqscraft.poses.motion import Landmarks, Motion, transform
-from mmqscraft.progress import with_progress
+from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.details import DETECTION_SIDE, with_details
 from mmqscraft.tracking.detectors.base import PoseDetector, Sighting, distinct
 
@@ -23,14 +23,14 @@ CUT_RATIO = 4
 
 
 def track_video(
-    video: Video, detector: PoseDetector, person: int | None = None, progress: bool = False, details: bool = False
+    video: Video, detector: PoseDetector, person: int | None = None, progress: Progress = False, details: bool = False
 ) -> Motion:
     """One person's landmarks as the detector gives them. With `details`, also their hands and face."""
     motion = follow(detect_crowds(video, detector, progress), video.name, video.duration, video.size, person)
     return with_details(motion, video, progress) if details else motion
 
 
-def detect_crowds(video: Video, detector: PoseDetector, progress: bool = False) -> Iterator[Crowd]:
+def detect_crowds(video: Video, detector: PoseDetector, progress: Progress = False) -> Iterator[Crowd]:
     """Everyone in each frame. People are estimated where they last were; searches are slow, so rare."""
     people: list[Sighting] = []
     last_search = last_seen = -np.inf

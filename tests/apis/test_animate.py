@@ -7,8 +7,9 @@ from PIL import Image
 from mmqscraft import progress
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.inferencer import QSCraftInferencer
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.photo import read_photo, resize
+from mmqscraft.models.renderer import RenderOptions
+from tests.figures import Figure
 from tests.footage import beep, beep_time, dance, difference, on_wall, read_video, write_video
 from tests.helpers import flags, mmqscraft, run
 
@@ -71,9 +72,10 @@ def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(model, tmp_
     assert done.stderr.count('\n') == 1
 
 
-def test_sampling_depends_on_the_seed_alone(model, detector, animator):
-    scene = animator.scene(PHOTO, dance(3))
-    a, b, c = (np.stack([*Animator(model, detector, top_k=8, seed=seed).frames(scene)]) for seed in (1, 1, 2))
+def test_sampling_depends_on_the_seed_alone(animator):
+    driver = animator.prepare_driver(dance(3))
+    scenes = [animator.scene(PHOTO, driver, options=RenderOptions(top_k=8, seed=seed)) for seed in (1, 1, 2)]
+    a, b, c = (np.stack([*scene.frames()]) for scene in scenes)
     assert difference(a, b) == 0 < difference(a, c)
 
 
@@ -101,4 +103,4 @@ def test_the_inferencer_takes_paths_arrays_and_pil_images(model, detector, anima
 def test_the_training_tour_leaves_a_model_and_an_animation(tmp_path):
     assert mmqscraft('demo', '--train', '--out', tmp_path, *flags({'train_cfg.max_iters': 2})) == 0
     assert read_video(tmp_path / 'animation.mp4')[0].shape == (150, 256, 256, 3)
-    assert Animator(tmp_path / 'model.safetensors').network.size == 64
+    assert Animator(tmp_path / 'model.safetensors').model.network.size == 64

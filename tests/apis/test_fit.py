@@ -8,10 +8,10 @@ import pytest
 from mmqscraft.apis.demo import write_drawn_video
 from mmqscraft.apis.fit import fit
 from mmqscraft.datasets.clip_file import Clip
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.excerpt import Excerpt
 from mmqscraft.media.video import open_video
 from mmqscraft.models.model_file import STARTER, load_model
+from tests.figures import Figure
 from tests.helpers import flags, mmqscraft, refusal, same_weights
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.photo import read_photo, resize
 from mmqscraft.media.video import open_video
+from tests.figures import Figure
 from tests.footage import dance, difference, on_wall, read_video, write_video
 
 PHOTO = on_wall(Figure(look=0, dance=3).draw(0, 256), (256, 320))

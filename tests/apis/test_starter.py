@@ -30,7 +30,7 @@ def frames(animator, photo, poses, **options):
     poses = np.asarray(poses, np.float32)
     motion = Motion('poses', poses, np.arange(len(poses)) / 25, len(poses) / 25, photo.shape[1::-1])
     motion = replace(motion, continuous=options.pop('continuous', False))
-    return np.stack(list(animator.frames(animator.scene(photo, motion, retarget=False, **options))))
+    return np.stack(list(animator.scene(photo, motion, retarget=False, **options).frames()))
 
 
 def psnr(a, b):
@@ -82,7 +82,7 @@ def test_it_is_closer_to_the_truth_than_the_puppet_and_leaves_no_tears_or_ghosts
 def test_the_photos_own_pose_gives_the_photo(starter):
     photo = Person(15).shoot(Dance(3, turning=0.3).posture(0)).image
     for retarget in (True, False):
-        (frame,) = starter.frames(starter.scene(photo, photo, retarget))
+        (frame,) = starter.scene(photo, photo, retarget).frames()
         assert psnr(frame, photo) >= 32
 
 
@@ -151,7 +151,7 @@ def test_a_person_cut_off_by_the_frame_and_one_who_leaves_it_are_drawn(starter, 
 
 def test_a_real_video_is_rebuilt_better_than_by_its_first_frame(starter):
     real = read_video(next(real_data('treadmill').glob('*.mp4')))[0][:24]
-    made = np.stack(list(starter.frames(starter.scene(real[0], list(real), retarget=False))))
+    made = np.stack(list(starter.scene(real[0], list(real), retarget=False).frames()))
     assert l1(made, real) < 0.8 * l1(real[:1], real)
 
 

@@ -65,8 +65,9 @@ def published(root, armature):
     for folder in ('new_joint_vecs', 'texts'):
         (root / folder).mkdir(parents=True)
     order = [HUMANML3D.joints.index(name.replace('ball', 'ankle')) for name in armature.joints]
+    units_per_metre = 560 if armature is KIT else 1  # KIT's published mean has the pelvis at a height of 560.
     for seed in range(5):
-        own = to_features(performance(seed)[1][:40, order] / armature.metres, armature)
+        own = to_features(performance(seed)[1][:40, order] * units_per_metre, armature)
         rest = np.random.default_rng(seed).normal(size=(len(own), 9 * len(armature) - 6))
         np.save(
             root / f'new_joint_vecs/{seed}.npy',

@@ -7,10 +7,10 @@ from PIL import Image
 from skimage.metrics import structural_similarity
 
 from mmqscraft.datasets.clip_file import Clip
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.evaluation.bags import rearranged, tile_origins
 from mmqscraft.evaluation.features import TIMM_INCEPTION
 from mmqscraft.evaluation.scorer import MEASURES, Scorer, summarise
+from tests.figures import Figure
 from tests.footage import dance, true_poses, write_video
 from tests.helpers import flags, mmqscraft, refusal, tiny
 

@@ -36,7 +36,7 @@ def test_an_array_that_is_no_picture_is_refused(array):
 
 
 @given(st.integers(40, 400), st.integers(40, 400), st.integers(0, 1000))
-def test_the_square_holds_every_joint_and_pastes_back_in_place(width, height, seed):
+def test_the_square_holds_every_joint_and_is_cut_from_its_place(width, height, seed):
     random = np.random.default_rng(seed)
     points = random.random((5, 2)) * (width, height) * random.random()
     square = Square.around(points, (width, height))
@@ -44,5 +44,6 @@ def test_the_square_holds_every_joint_and_pastes_back_in_place(width, height, se
     assert ((unit >= 0) & (unit <= 1)).all()
     image = random.integers(256, size=(height, width, 3), dtype=np.uint8)
     patch = square.cut(image, square.side)
-    assert difference(square.paste(image, patch, np.full((8, 8), 255, np.uint8)), image) == 0
-    assert difference(square.paste(image, 255 - patch, np.zeros((8, 8), np.uint8)), image) == 0
+    rows = (square.top + np.arange(square.side)).clip(0, height - 1)
+    columns = (square.left + np.arange(square.side)).clip(0, width - 1)
+    assert difference(patch, image[rows][:, columns]) == 0

@@ -96,7 +96,7 @@ def test_the_inferencers_precision_reaches_the_network(model, animator, detector
     low, full = (
         inferencer(**inputs, extra_parameters=dict(precision=name))['infer_results'] for name in ('bf16', 'fp32')
     )
-    assert (full == [*animator.frames(animator.scene(*inputs.values()))]).all()
+    assert (full == [*animator.scene(*inputs.values()).frames()]).all()
     assert (full != low).any()
 
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.errors import UserError
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.retarget import ANKLES, in_frame, retarget
+from mmqscraft.poses.retarget import ANKLES, centred, retarget
 from mmqscraft.poses.skeleton import JOINT, found
+from tests.figures import Figure
 
 TIMES = np.arange(40) / 10
 LIMBS = [
@@ -70,6 +70,7 @@ def test_a_driver_seen_from_the_waist_up_leaves_the_feet_where_they_are():
 
 def test_without_retargeting_joints_keep_their_place_in_the_frame():
     driver = poses(Figure(0, 0), scale=100, offset=(50, 0))
-    np.testing.assert_allclose(in_frame(motion(driver, (200, 100)), (400, 400)), poses(Figure(0, 0)), atol=1e-3)
+    placed = centred(motion(driver, (200, 100)), (400, 400))
+    np.testing.assert_allclose(placed.keypoints, poses(Figure(0, 0)), atol=1e-3)
     with pytest.raises(UserError, match='clip: these keypoints have no frame size'):
-        in_frame(motion(driver), (400, 400))
+        centred(motion(driver), (400, 400))

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from skimage import data
 
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.skeleton import found, pose_distance
+from tests.figures import Figure
 from tests.footage import dance, on_wall
 
 

@@ -9,13 +9,13 @@ from mmengine.registry import DefaultScope
 
 from mmqscraft.apis.detector import load_detector
 from mmqscraft.apis.pose import find_poses
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.skeleton import found, person_box, pose_distance
 from mmqscraft.tracking.detectors.boxes import DetrBoxes, MMDetBoxes, WholeFrame
 from mmqscraft.tracking.detectors.openmmlab import read_model_config
 from mmqscraft.tracking.detectors.topdown import MMPoseDetector
+from tests.figures import Figure
 from tests.footage import dance, on_wall
 from tests.helpers import real_data
 

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from mmqscraft.apis.pose import find_poses
 from mmqscraft.datasets.bodies.dance import rest_posture
 from mmqscraft.datasets.bodies.render import Person
-from mmqscraft.datasets.figures import Figure
 from mmqscraft.media.video import open_video
 from mmqscraft.poses.cleaning import clean_motion, corrected
 from mmqscraft.poses.linking import follow
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import BODY, JOINT, found, mirror_order, pose_distance
 from mmqscraft.tracking import video as tracking
+from tests.figures import Figure
 from tests.footage import DANCER, dance, on_wall, true_poses
 
 TIMES = np.arange(75) / 25

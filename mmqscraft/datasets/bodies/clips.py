@@ -13,7 +13,7 @@ from mmqscraft.datasets.bodies.render import Person, Shot
 from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
 from mmqscraft.files import write_bytes
 from mmqscraft.poses.skeleton import pose_distance
-from mmqscraft.progress import with_progress
+from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.masks import refined, segmenter
 
 SIDE = 192
@@ -21,7 +21,7 @@ TIMES = (0.0, 0.3, 0.7, 1.2, 2.4, 3.6)  # Some postures near each other, some fa
 LOST = 0.045  # In body sizes. Further from the truth than this, the detector has failed and is not just noisy.
 
 
-def write_rendered_clips(folder: Path, looks: Sequence[int], workers: int = 1, progress: bool = False) -> None:
+def write_rendered_clips(folder: Path, looks: Sequence[int], workers: int = 1, progress: Progress = False) -> None:
     """One clip for each look, except those that are there already."""
     todo = [look for look in looks if not _path(folder, look).exists()]
     if todo:
@@ -41,10 +41,13 @@ def _write(folder: Path, look: int) -> None:
 def rendered_clip(look: int) -> bytes:
     random = np.random.default_rng([3, look])
     person = Person(look)
-    dance = Dance(look, turning=random.choice([0.2, 0.6, 1.0]), facing=random.normal(0, random.choice([0.1, 0.9])))
+    turning = float(random.choice([0.2, 0.6, 1.0]))
+    facing = random.normal(0, random.choice([0.1, 0.9]))
+    dance = Dance(look, turning, facing)
     shots = [person.shoot(dance.posture(time), SIDE, time) for time in TIMES]
     poses, masks = zip(*(_detected(shot, random) for shot in shots), strict=True)
-    images, labels = [shot.image for shot in shots], [shot.labels for shot in shots]
+    images = [shot.image for shot in shots]
+    labels = [shot.labels for shot in shots]
     return encode_clip(images, np.stack(poses) / (SIDE, SIDE, 1), 'mediapipe', masks=masks, labels=labels)
 
 

@@ -1,13 +1,16 @@
 """Between the model's grid and a photo's pixels."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+lazy import cv2
 
+from mmqscraft.compositing.layer import Layer
 from mmqscraft.models.layered.sheets import Detail, Sharp
 
 PIXELS_PER_BAND = 2**20  # It bounds the memory that a large photo takes.
@@ -22,41 +25,72 @@ class Window(NamedTuple):
     square: tuple[float, float, float]
 
     @classmethod
-    def over(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, ...], step: int = 1) -> list['Window']:
+    def over(cls, shown: Tensor, square: np.ndarray, shape: tuple[int, ...], step: int = 1) -> list[Window]:
         """The pixels of a picture that lie in or beside the grid's `shown` cells, in bands of whole blocks."""
-        (x, y, half), spans = square.tolist(), []
-        for centre, cells, side in ((y, shown.any(1), shape[0]), (x, shown.any(0), shape[1])):
-            first, last = cells.nonzero()[[0, -1], 0].tolist() if cells.any() else (1, -2)
-            edges = (round(centre + (2 * edge / len(shown) - 1) * half) for edge in (first - 1, last + 2))
-            spans.append([min(max(edge, 0), side) for edge in edges])
-        (top, bottom), (left, right) = spans
+        if not shown.any():
+            return []
+        x, y, half = square.tolist()
+
+        def span(cells: Tensor, centre: float, side: int) -> list[int]:
+            first, last = cells.nonzero()[[0, -1], 0].tolist()
+            edges = (round(centre + (2 * edge / len(cells) - 1) * half) for edge in (first - 1, last + 2))
+            return [min(max(edge, 0), side) for edge in edges]
+
+        top, bottom = span(shown.any(1), y, shape[0])
+        left, right = span(shown.any(0), x, shape[1])
         if left >= right:
             return []
-        rows = math.ceil(PIXELS_PER_BAND / (right - left) / step) * step
-        return [
-            cls(slice(row, min(row + rows, bottom)), slice(left, right), (x, y, half))
-            for row in range(top, bottom, rows)
-        ]
+        band = math.ceil(PIXELS_PER_BAND / (right - left) / step) * step
+        bands = [slice(row, min(row + band, bottom)) for row in range(top, bottom, band)]
+        return [cls(rows, slice(left, right), (x, y, half)) for rows in bands]
 
     def places(self, rows: Tensor, columns: Tensor, step: int = 1) -> tuple[Tensor, Tensor]:
         """The y and x, from -1 to 1 across the square, of rows and columns of blocks of `step` pixels."""
         x, y, half = self.square
-        down, across = self.rows.start + step * (rows + 0.5), self.columns.start + step * (columns + 0.5)
+        down = self.rows.start + step * (rows + 0.5)
+        across = self.columns.start + step * (columns + 0.5)
         return (down - y) / half, (across - x) / half
 
     def enlarged(self, grid: Tensor, cubic: bool = False) -> Tensor:
         """An (S, S) map at each pixel, by linear or Catmull-Rom interpolation."""
+        cells = torch.arange(len(grid), device=grid.device)
 
         def weights(places: Tensor) -> Tensor:
-            cells = (places[:, None] + 1) * (len(grid) / 2) - 0.5
+            in_cells = (places[:, None] + 1) * (len(grid) / 2) - 0.5
             if not cubic:
-                return (1 - (cells.clamp(0, len(grid) - 1) - torch.arange(len(grid), device=grid.device)).abs()).relu()
-            gap = (cells - torch.arange(len(grid), device=grid.device)).abs().clamp(max=2)
+                return (1 - (in_cells.clamp(0, len(grid) - 1) - cells).abs()).relu()
+            gap = (in_cells - cells).abs().clamp(max=2)
             return torch.where(gap < 1, (1.5 * gap - 2.5) * gap * gap + 1, ((2.5 - 0.5 * gap) * gap - 4) * gap + 2)
 
-        steps = (torch.arange(span.stop - span.start, device=grid.device) for span in (self.rows, self.columns))
-        down, across = map(weights, self.places(next(steps), next(steps)))
-        return down @ grid @ across.T
+        rows = torch.arange(self.rows.stop - self.rows.start, device=grid.device)
+        columns = torch.arange(self.columns.stop - self.columns.start, device=grid.device)
+        y, x = self.places(rows, columns)
+        return weights(y) @ grid @ weights(x).T
+
+
+class Canvas:
+    """The box around some windows, clear at first."""
+
+    def __init__(self, windows: Sequence[Window], device: torch.device) -> None:
+        self.left = min((window.columns.start for window in windows), default=0)
+        self.top = min((window.rows.start for window in windows), default=0)
+        right = max((window.columns.stop for window in windows), default=0)
+        bottom = max((window.rows.stop for window in windows), default=0)
+        self.planes = torch.zeros(4, bottom - self.top, right - self.left, dtype=torch.uint8, device=device)
+
+    def paint(self, window: Window, colours: Tensor, opacity: Tensor) -> None:
+        """Puts (3, h, w) colours from 0 to 255 over what is there."""
+        rows = slice(window.rows.start - self.top, window.rows.stop - self.top)
+        columns = slice(window.columns.start - self.left, window.columns.stop - self.left)
+        planes = self.planes[:, rows, columns]
+        blend = planes.float()
+        blend[:3].lerp_(colours, opacity)
+        blend[3].lerp_(opacity.new_tensor(255), opacity)
+        planes.copy_(blend.round_().short())  # Straight to uint8 is slower.
+
+    def layer(self) -> Layer:
+        planes = self.planes.cpu().numpy()
+        return Layer(cv2.merge(list(planes)) if planes.size else np.dstack(list(planes)), self.left, self.top)
 
 
 class Blocks(NamedTuple):
@@ -68,7 +102,7 @@ class Blocks(NamedTuple):
     step: int
 
     @classmethod
-    def under(cls, opacity: Tensor, step: int) -> 'Blocks':
+    def under(cls, opacity: Tensor, step: int) -> Blocks:
         """Those that show, and their neighbours, between which the pixels are interpolated."""
         if step == 1:
             row, column = opacity.nonzero(as_tuple=True)
@@ -79,7 +113,8 @@ class Blocks(NamedTuple):
 
     def picture(self, values: Tensor) -> Tensor:
         """(C, N) values as (C, H, W) pixels."""
-        (height, width), step = self.shape, self.step
+        height, width = self.shape
+        step = self.step
         grid = values.new_zeros(len(values), math.ceil(height / step) + 2, math.ceil(width / step) + 2)
         grid[:, self.row + 1, self.column + 1] = values
         pixels = grid if step == 1 else F.interpolate(grid[None], scale_factor=step, mode='bilinear')[0]
@@ -88,18 +123,25 @@ class Blocks(NamedTuple):
     def sharpened(self, colours: Tensor, sharp: Sharp, detail: Detail) -> Tensor:
         """The (3, N) colours as a picture, with the share of each pixel that comes straight from the photos."""
         if self.step == 1:
-            photos = detail.colours(sharp.photos[:, None], sharp.places[:, None])[..., 0]
-            return self.picture(colours.index_add(1, sharp.points, sharp.weights * photos))
+            from_photos = detail.colours(sharp.photos[:, None], sharp.places[:, None])[..., 0]
+            return self.picture(colours.index_add(1, sharp.points, sharp.weights * from_photos))
         picture = self.picture(colours)
         for layer in sharp.layers[sharp.weights > FAINT].unique():
-            points, _, photos, places, weights = (part[sharp.layers == layer] for part in sharp)
-            row, column = self.row[points], self.column[points]
-            top, left = max(int(row.min()) - 1, 0), max(int(column.min()) - 1, 0)
-            part = picture[
-                :, self.step * top : self.step * (row.max() + 2), self.step * left : self.step * (column.max() + 2)
-            ]
-            # Places are interpolated by weight, as the blocks that this layer does not reach have none.
-            own = Blocks(row - top, column - left, (part.shape[1], part.shape[2]), self.step)
-            weight, weighted = own.picture(torch.cat([weights[None], weights * places.T])).split([1, 2])
-            part.addcmul_(weight, detail.colours(photos[0], (weighted / weight.clamp_min(1e-12)).movedim(0, -1)))
+            in_layer = sharp.layers == layer
+            self._add_detail(picture, Sharp(*(part[in_layer] for part in sharp)), detail)
         return picture
+
+    def _add_detail(self, picture: Tensor, layer: Sharp, detail: Detail) -> None:
+        row = self.row[layer.points]
+        column = self.column[layer.points]
+        top = max(int(row.min()) - 1, 0)
+        left = max(int(column.min()) - 1, 0)
+        bottom = int(row.max()) + 2
+        right = int(column.max()) + 2
+        part = picture[:, self.step * top : self.step * bottom, self.step * left : self.step * right]
+        blocks = Blocks(row - top, column - left, (part.shape[1], part.shape[2]), self.step)
+        # Places are interpolated by weight, as the blocks that this layer does not reach have none.
+        values = torch.cat([layer.weights[None], layer.weights * layer.places.T])
+        weight, weighted_places = blocks.picture(values).split([1, 2])
+        places = (weighted_places / weight.clamp_min(1e-12)).movedim(0, -1)
+        part.addcmul_(weight, detail.colours(layer.photos[0], places))

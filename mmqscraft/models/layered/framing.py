@@ -9,22 +9,26 @@ from PIL import Image
 MARGIN = 0.3  # In heights, on both sides together: hair, hands and hems reach past the joints.
 
 
-class Framed(NamedTuple):
+class Crop(NamedTuple):
     """Poses, each in its own square. Any leading dimensions, then those given."""
 
     joints: np.ndarray  # (BODY, 3), with x and y from -1 to 1 across the square.
-    stature: np.ndarray  # The standing height, in the same unit.
+    height: np.ndarray  # Standing, in the same unit.
     square: np.ndarray  # (3,): the centre and half the side, in the picture's pixels.
 
     @classmethod
-    def around(cls, poses: np.ndarray, statures: np.ndarray) -> 'Framed':
+    def around(cls, poses: np.ndarray, heights: np.ndarray) -> Crop:
         """For `completed` poses. It moves smoothly with them, by parts of a pixel too."""
-        low, high = poses[..., :2].min(-2), poses[..., :2].max(-2)
-        centre = (low + high) / 2 - statures[..., None] * (0, 0.03)
-        half = (np.maximum((high - low).max(-1), 0.7 * statures) + MARGIN * statures) / 2
+        low = poses[..., :2].min(-2)
+        high = poses[..., :2].max(-2)
+        centre = (low + high) / 2 - heights[..., None] * (0, 0.03)
+        half = (np.maximum((high - low).max(-1), 0.7 * heights) + MARGIN * heights) / 2
         points = (poses[..., :2] - centre[..., None, :]) / half[..., None, None]
-        parts = np.concatenate([points, poses[..., 2:]], -1), statures / half, np.append(centre, half[..., None], -1)
-        return cls(*(part.astype(np.float32) for part in parts))
+        return cls(
+            joints=np.concatenate([points, poses[..., 2:]], -1).astype(np.float32),
+            height=(heights / half).astype(np.float32),
+            square=np.append(centre, half[..., None], -1).astype(np.float32),
+        )
 
 
 def cut(picture: Image.Image, square: np.ndarray, size: int, resampling: int = Image.Resampling.BOX) -> np.ndarray:
@@ -32,7 +36,9 @@ def cut(picture: Image.Image, square: np.ndarray, size: int, resampling: int = I
     shrink = max(int(square[2] / size / 2), 1)  # A close-up's square is far larger than its picture.
     picture = picture.reduce(shrink)
     x, y, half = (square / shrink).tolist()
-    left, top, side = math.floor(x - half), math.floor(y - half), int(2 * half) + 2
+    left = math.floor(x - half)
+    top = math.floor(y - half)
+    side = int(2 * half) + 2
     box = (x - half - left, y - half - top, x + half - left, y + half - top)
     return np.array(picture.crop((left, top, left + side, top + side)).resize((size, size), resampling, box))
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mmqscraft.models.layered.network import FIELDS, LayeredQSCraft, Layout, Source
+from mmqscraft.models.layered.network import Fields, LayeredQSCraft, Prediction, Source
 from mmqscraft.models.layered.rig import HEAD, Rig, cell_steps
 
 
@@ -36,60 +36,89 @@ class LayerLoss(nn.Module):
     ) -> None:
         super().__init__()
         self.face = face
-        self.weights = {'outline': outline, 'colour': colour, 'contrast': contrast, 'painting': painting}
-        self.weights |= {'limbs': limbs, 'photo_limbs': 1.5 * limbs, 'place': place, 'vq': 0.1}
-        self.weights |= {'paint': paint, 'palette': paint / 2, 'choice': choice, 'unseen': unseen}
+        self.weights = {
+            'outline': outline,
+            'colour': colour,
+            'contrast': contrast,
+            'painting': painting,
+            'limbs': limbs,
+            'photo_limbs': 1.5 * limbs,
+            'place': place,
+            'vq': 0.1,
+            'paint': paint,
+            'palette': paint / 2,
+            'choice': choice,
+            'unseen': unseen,
+        }
 
     def forward(
         self,
         network: LayeredQSCraft,
         source: Source,
-        layout: Layout,
+        prediction: Prediction,
         rig: Rig,
         cutouts: Tensor,
         inside: Tensor,
         limbs: tuple[Tensor, Tensor],
     ) -> dict[str, Tensor]:
         """For F target `cutouts`, of which `inside` was in the picture. `limbs` are the photos' and the targets'."""
-        real, mask = cutouts[:, :3], cutouts[:, 3:4]
-        rig = rig.flattened()
-        steps = cell_steps(network.size, mask.device)
-        x, y = ((steps - rig.start[:, HEAD, :, None]) / (0.08 * rig.stature)).square().neg().exp().unbind(1)
-        interest = 1 + self.face * ((x[:, None] * y[..., None])[:, None] + rig.spots(network.size)[:, 2:])
-        weight = interest * mask / mask.sum().clamp(min=1)
+        photo_limbs, target_limbs = limbs
+        real = cutouts[:, :3]
+        mask = cutouts[:, 3:4]
+        area = mask.sum().clamp(min=1)
+        interest = 1 + self.face * _head_and_hands(rig.flattened(), network.size)
+        weight = interest * mask / area
         frame, row, column = (mask[:, 0] > 0.05).nonzero(as_tuple=True)
-        fields = layout.fields.transpose(0, 1)[:, frame, row, column]
-        crafted = network.craft(source, layout.maps, frame, torch.stack([steps[column], steps[row]], -1), fields)
-        made = real.transpose(0, 1).clone()
-        made[:, frame, row, column] = crafted.colours
-        made = made.transpose(0, 1)
-        truth, weights = cutouts.transpose(0, 1)[:, frame, row, column], weight[frame, 0, row, column]
-        (_, _, painting, *_, paint), (limb_logits, outline, *_) = fields.split(FIELDS), layout.fields.split(FIELDS, 1)
-        paint_error, copy_error = ((colours[:3] - truth[:3]).abs().mean(0) for colours in (paint, crafted.fetched))
+
+        def on_person(maps: Tensor) -> Tensor:
+            return maps.transpose(0, 1)[:, frame, row, column]
+
+        steps = cell_steps(network.size, mask.device)
+        points = torch.stack([steps[column], steps[row]], -1)
+        values = on_person(prediction.fields)
+        crafted = network.craft(source, prediction.maps, frame, points, values)
+        pictures = real.clone()
+        pictures[frame, :, row, column] = crafted.colours.T
+
+        fields = Fields.of(prediction.fields, dim=1)
+        painting = Fields.of(values).painting[0]
+        truth = on_person(cutouts)
+        weights = on_person(weight)[0]
+        labelled = on_person(target_limbs).sum(0) > 0
+        paint_error = (Fields.of(values).paint - truth[:3]).abs().mean(0)
+        copy_error = (crafted.fetched[:3] - truth[:3]).abs().mean(0)
         # Without this, painting is given up before the paint is any good, and never tried again.
         worth_painting = (8 * (copy_error - paint_error) - 1).clamp(0, 1).detach()
-        misses = F.binary_cross_entropy_with_logits(outline, mask, interest * inside, reduction='sum')
+        hands = 1 + 2 * self.face * source.rig.spots(network.size)[:, 0, 2:]  # One left on the chest is a ghost.
+        misses = F.binary_cross_entropy_with_logits(fields.outline, mask, interest * inside, reduction='sum')
         terms = {
-            'outline': misses / mask.sum().clamp(min=1),
+            'outline': misses / area,
             'colour': (crafted.colours - truth[:3]).abs().mean(0) @ weights,
-            'contrast': (_contrast(made, weight) - _contrast(real, weight)).abs().sum(),
-            'painting': painting[0].sigmoid() @ weights,
+            'contrast': (_contrast(pictures, weight) - _contrast(real, weight)).abs().sum(),
+            'painting': painting.sigmoid() @ weights,
             'unseen': (1 - crafted.fetched[-1]) @ weights,
             'paint': paint_error @ weights,
-            'choice': F.binary_cross_entropy_with_logits(painting[0], worth_painting, weights, reduction='sum'),
+            'choice': F.binary_cross_entropy_with_logits(painting, worth_painting, weights, reduction='sum'),
+            'photo_limbs': _cross_entropy(source.limbs, photo_limbs * hands),
+            'limbs': _cross_entropy(fields.limbs, target_limbs * interest),
+            'place': (crafted.fetched[3:-1] - truth[4:]).abs().sum(0) @ (weights * labelled),
         }
-        hands = 1 + 2 * self.face * source.rig.spots(network.size)[:, 0, 2:]  # One left on the chest is a ghost.
-        labelled = limbs[1].sum(1)[frame, row, column] > 0
-        terms['photo_limbs'] = _surprise(source.limbs, limbs[0] * hands)
-        terms['limbs'] = _surprise(limb_logits, limbs[1] * interest)
-        terms['place'] = (crafted.fetched[3:-1] - truth[4:]).abs().sum(0) @ (weights * labelled)
-        if layout.palette is not None and source.bag is not None:
-            terms['palette'] = ((layout.palette - real[:, None]).abs().mean(2).amin(1, keepdim=True) * weight).sum()
+        if prediction.palette is not None and source.bag is not None:
+            best_pick_error = (prediction.palette - real[:, None]).abs().mean(2).amin(1, keepdim=True)
+            terms['palette'] = (best_pick_error * weight).sum()
             terms['vq'] = source.bag.loss
         return {f'loss_{name}': self.weights[name] * term for name, term in terms.items()}
 
 
-def _surprise(logits: Tensor, shares: Tensor) -> Tensor:
+def _head_and_hands(rig: Rig, size: int) -> Tensor:
+    """(F, 1, size, size) blobs."""
+    offsets = (cell_steps(size, rig.start.device) - rig.start[:, HEAD, :, None]) / (0.08 * rig.height)
+    x, y = offsets.square().neg().exp().unbind(1)
+    head = x[:, None] * y[..., None]
+    return head[:, None] + rig.spots(size)[:, 2:]
+
+
+def _cross_entropy(logits: Tensor, shares: Tensor) -> Tensor:
     return -(logits.log_softmax(1) * shares).sum() / shares.sum().clamp(min=1)
 
 

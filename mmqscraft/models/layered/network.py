@@ -7,20 +7,22 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mmqscraft.models.layered.rig import FOREARMS, SUMMARY, Maps, Rig, cell_steps
+from mmqscraft.models.layered.rig import FOREARMS, LIMB_COUNT, SUMMARY, Maps, Rig, cell_steps
 from mmqscraft.models.layered.scrabble import PICKS, Bag, TileScrabble
 from mmqscraft.models.layered.sheets import Detail, Sharp, cut_sheets, fetch, stacked
 from mmqscraft.models.layered.unet import UNet
 from mmqscraft.models.qscraft.quantize import Quantizer
-from mmqscraft.poses.limbs import LIMBS
 
-L = len(LIMBS)
-# In heights: how far from its bone a limb's sheet is read, and the most that the decoder may shift it.
-REACH, MAX_SHIFT = 0.16, 0.06
+SHEET_RADIUS = 0.16  # In heights: how far from its bone a limb's sheet is read.
+MAX_SHIFT = 0.06  # In heights: the most that the decoder may shift a sheet.
 # A mirror image reverses prints and partings, so it must fit clearly better than the photo. Training sees more of it.
 MIRROR_COST = 0.9
 LEAST_SHARE = 0.03  # A limb with less of a pixel than this is not fetched.
-FRAME_INPUTS = 2 * L + 8
+PHOTO_INPUTS = LIMB_COUNT + 7
+FRAME_INPUTS = 2 * LIMB_COUNT + 8
+FRAME_SUMMARY = SUMMARY + 4 * LIMB_COUNT
+TILE_PLACES = LIMB_COUNT + 12
+FIELD_CHANNELS = (LIMB_COUNT, 1, 1, 2, 1, 3)
 TILE_LEVEL = 2
 
 
@@ -34,11 +36,26 @@ class Source(NamedTuple):
     bag: Bag | None
 
 
-class Layout(NamedTuple):
+class Fields(NamedTuple):
+    """What the decoder says of each place. They travel as one tensor, so that one call samples them all."""
+
+    limbs: Tensor  # Logits of which limb is in front.
+    outline: Tensor  # The logit of being on the person.
+    painting: Tensor  # The logit of taking the paint, and not the sheets' colour.
+    shifts: Tensor  # On the sheets.
+    light: Tensor
+    paint: Tensor
+
+    @classmethod
+    def of(cls, channels: Tensor, dim: int = 0) -> Fields:
+        return cls(*channels.split(FIELD_CHANNELS, dim))
+
+
+class Prediction(NamedTuple):
     """How to make F frames, at the model's resolution but good for any."""
 
     maps: Maps
-    fields: Tensor  # (F, C, S, S): see `FIELDS`.
+    fields: Tensor  # (F, C, S, S): see `Fields`.
     owned: Tensor  # (F, limbs, S, S): where each limb of the puppet has the photo's pixels.
     palette: Tensor | None  # (F, PICKS, 3, S, S): the patchwork's colours.
 
@@ -50,10 +67,6 @@ class Crafted(NamedTuple):
     fetched: Tensor  # (C + 1, N): what the sheets hold there, before any paint.
     shares: Tensor  # (limbs, N)
     sharp: Sharp | None  # With detail: what the colours still lack.
-
-
-# The logits of the limb in front, of the outline and of painting; the shift on the sheets; the light; and the paint.
-FIELDS = (L, 1, 1, 2, 1, 3)
 
 
 class LayeredQSCraft(nn.Module):
@@ -78,98 +91,108 @@ class LayeredQSCraft(nn.Module):
     ) -> None:
         super().__init__()
         self.size = size
-        self.encoder = UNet(L + 7, SUMMARY, L, photo_widths, photo_depths)
-        self.decoder = UNet(FRAME_INPUTS, SUMMARY + 4 * L, sum(FIELDS[:-1]) + PICKS, widths, depths)
+        self.encoder = UNet(PHOTO_INPUTS, SUMMARY, LIMB_COUNT, photo_widths, photo_depths)
+        self.decoder = UNet(FRAME_INPUTS, FRAME_SUMMARY, sum(FIELD_CHANNELS[:-1]) + PICKS, widths, depths)
         self.scrabble = (
             None
             if quantizer is None
-            else TileScrabble(quantizer, widths[TILE_LEVEL], photo_widths[1], L + 12, **(transformer or {}))
+            else TileScrabble(quantizer, widths[TILE_LEVEL], photo_widths[1], TILE_PLACES, **(transformer or {}))
         )
         self.to(memory_format=torch.channels_last)
 
     def quantize(self, cutouts: Tensor, rig: Rig) -> Source:
         """(B, P, C, size, size) cutouts of P photos of each person, and their (B, P) poses."""
-        photos, cutouts = cutouts.shape[1], cutouts.flatten(0, 1)
-        colours, mask, carried = cutouts[:, :3], cutouts[:, 3:4], cutouts[:, 4:]
+        photos = cutouts.shape[1]
+        cutouts = cutouts.flatten(0, 1)
+        colours, mask, carried = cutouts.tensor_split([3, 4], 1)
         flat = rig.flattened()
-        (distance, along, side), spots = flat.fields(self.size), flat.spots(self.size)
+        distance, along, side = flat.fields(self.size)
+        spots = flat.spots(self.size)
+
         inputs = torch.cat([colours * mask, mask, _nearness(distance), spots], 1)
         levels, context = self.encoder.encode(inputs.contiguous(memory_format=torch.channels_last), flat.summary())
         limbs = 4 * self.encoder.decode(levels, context) + _prior(distance)
         if not self.training:  # A hand left on the chest is a ghost, so in doubt a pixel is the hand's.
             limbs[:, FOREARMS] += 3 * (1.5 - distance[:, FOREARMS] / 0.08).clamp(0, 1) * along[:, FOREARMS]
+
         shares = limbs.detach().softmax(1)
         sheets = stacked(cut_sheets(torch.cat([colours, carried], 1), mask, shares))
         owned = (shares * mask).unflatten(0, (-1, photos))
         girths = 30 * (owned * distance.view_as(owned)).sum((1, 3, 4)) / (owned.sum((1, 3, 4)) + 2) - 1
         if self.scrabble is None:
             return Source(rig, limbs, girths, sheets, None)
-        head = (cell_steps(self.size, mask.device)[:, None] - flat.start[:, :1, 1:, None]) / flat.stature[..., None]
+
+        rows = cell_steps(self.size, mask.device)[:, None]
+        below_head = (rows - flat.start[:, :1, 1:, None]) / flat.height[..., None]
         on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, 20 * side, 20 * distance)]
         facing = flat.facing[:, :2].flatten(1)[..., None, None].expand(-1, -1, self.size, self.size)
-        places = torch.cat([2 * shares, *on_limb, spots, facing, 15 * head * shares[:, :1], mask], 1)
+        places = torch.cat([2 * shares, *on_limb, spots, facing, 15 * below_head * shares[:, :1], mask], 1)
         bag = self.scrabble.quantize(levels[1], places[..., ::2, ::2], cutouts[..., ::2, ::2], photos)
         return Source(rig, limbs, girths, sheets, bag)
 
-    def forward(self, source: Source, rig: Rig) -> Layout:
-        """The layouts of (B, T) poses."""
+    def forward(self, source: Source, rig: Rig) -> Prediction:
+        """For (B, T) poses."""
         maps = Maps.between(rig, source.rig, MIRROR_COST / 2 if self.training else MIRROR_COST)
         flat = rig.flattened()
         distance, along, side = flat.fields(self.size)
         colours, owned, shares = self._puppet(source, maps, distance)
         on_limb = [(shares * field).sum(1, keepdim=True) for field in (along, side.clamp(-0.1, 0.1) * 10)]
         inputs = torch.cat([colours, owned, _nearness(distance), flat.spots(self.size), *on_limb], 1)
-        summary = torch.cat(
-            [flat.summary(), maps.summary, 2 * source.girths.repeat_interleave(rig.start.shape[1], 0)], 1
-        )
+        girths = source.girths.repeat_interleave(rig.start.shape[1], 0)
+        summary = torch.cat([flat.summary(), maps.summary, 2 * girths], 1)
         levels, context = self.decoder.encode(inputs.contiguous(memory_format=torch.channels_last), summary)
+
         palette = None
         if self.scrabble is not None and source.bag is not None:
             patchwork, palette = self.scrabble(source.bag, levels[TILE_LEVEL])
             levels[TILE_LEVEL] = levels[TILE_LEVEL] + patchwork
             palette = F.interpolate(palette, self.size, mode='bilinear').unflatten(1, (PICKS, 3))
+
         outputs = self.decoder.decode(levels, context).contiguous()
-        limbs, outline, painting, shifts, light, picks = outputs.split([*FIELDS[:-1], PICKS], 1)
-        paint = colours + picks[:, :3] if palette is None else ((3 * picks).softmax(1)[:, :, None] * palette).sum(1)
-        fields = [
-            4 * limbs + _prior(distance),
-            4 * outline + 3 * owned.amax(1, keepdim=True) + _prior(distance).amax(1, keepdim=True),
-            3 * painting - 2,
-            MAX_SHIFT * flat.stature[..., None] * (0.5 * shifts).tanh(),
-            1 + 0.3 * light.tanh(),
-            paint,
-        ]
-        return Layout(maps, torch.cat(fields, 1), owned, palette)
+        limbs, outline, painting, shifts, light, picks = outputs.split([*FIELD_CHANNELS[:-1], PICKS], 1)
+        fields = Fields(
+            limbs=4 * limbs + _prior(distance),
+            outline=4 * outline + 3 * owned.amax(1, keepdim=True) + _prior(distance).amax(1, keepdim=True),
+            painting=3 * painting - 2,
+            shifts=MAX_SHIFT * flat.height[..., None] * (0.5 * shifts).tanh(),
+            light=1 + 0.3 * light.tanh(),
+            paint=colours + picks[:, :3] if palette is None else ((3 * picks).softmax(1)[:, :, None] * palette).sum(1),
+        )
+        return Prediction(maps, torch.cat(fields, 1), owned, palette)
 
     def craft(
-        self, source: Source, maps: Maps, frames: Tensor, points: Tensor, fields: Tensor, detail: Detail | None = None
+        self, source: Source, maps: Maps, frames: Tensor, points: Tensor, values: Tensor, detail: Detail | None = None
     ) -> Crafted:
-        """The person at (N, 2) points of the (N,) frames, which have the (C, N) fields there."""
-        limbs, _, painting, shifts, light, paint = fields.split(FIELDS)
-        shares = (limbs.softmax(0) - LEAST_SHARE).relu()
+        """The person at (N, 2) points of the (N,) frames, whose fields have the (C, N) values there."""
+        fields = Fields.of(values)
+        shares = (fields.limbs.softmax(0) - LEAST_SHARE).relu()
         shares = shares / shares.sum(0)
         limb, pixel = shares.nonzero(as_tuple=True)
-        values, sharp = fetch(source.sheets, maps, frames[pixel] * L + limb, points[pixel], shifts.T[pixel], detail)
-        values = values.new_zeros(len(values), len(points)).index_add(1, pixel, values * shares[limb, pixel])
-        painted = painting.sigmoid()
+        frame_limbs = frames[pixel] * LIMB_COUNT + limb
+        samples, sharp = fetch(source.sheets, maps, frame_limbs, points[pixel], fields.shifts.T[pixel], detail)
+        fetched = samples.new_zeros(len(samples), len(points)).index_add(1, pixel, samples * shares[limb, pixel])
+        painted = fields.painting.sigmoid()
         if sharp is not None:
-            gains = shares[limb, pixel] * (light * (1 - painted))[0, pixel]
+            gains = shares[limb, pixel] * (fields.light * (1 - painted))[0, pixel]
             sharp = sharp._replace(points=pixel[sharp.points], weights=sharp.weights * gains[sharp.points])
-        return Crafted(light * (values[:3].lerp(paint, painted) + 1) - 1, values, shares, sharp)
+        colours = fields.light * (fetched[:3].lerp(fields.paint, painted) + 1) - 1
+        return Crafted(colours, fetched, shares, sharp)
 
     @torch.no_grad()
     def _puppet(self, source: Source, maps: Maps, distance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The limbs moved and no more: their blended colours, where each has pixels, and each one's share."""
-        frame, limb, row, column = (distance < REACH).nonzero(as_tuple=True)
+        cells = (distance < SHEET_RADIUS).nonzero(as_tuple=True)
+        frame, limb, row, column = cells
         steps = cell_steps(self.size, distance.device)
-        values, _ = fetch(source.sheets, maps, frame * L + limb, torch.stack([steps[column], steps[row]], -1))
-        near = distance[frame, limb, row, column]
-        seen, owned = values[-1] * (4 - 4 * near / REACH).clamp(max=1), torch.zeros_like(distance)
-        owned[frame, limb, row, column] = seen
+        points = torch.stack([steps[column], steps[row]], -1)
+        samples, _ = fetch(source.sheets, maps, frame * LIMB_COUNT + limb, points)
+        fading = 1 - distance[cells] / SHEET_RADIUS
+        owned = torch.zeros_like(distance)
+        owned[cells] = samples[-1] * (4 * fading).clamp(max=1)
         shares = (_prior(distance) + 3 * owned).softmax(1)
-        weights = shares[frame, limb, row, column] * (2 - 2 * near / REACH).clamp(max=1)
+        weights = shares[cells] * (2 * fading).clamp(max=1)
         colours = distance.new_zeros(3, len(distance) * self.size**2)
-        colours.index_add_(1, (frame * self.size + row) * self.size + column, values[:3] * weights)
+        colours.index_add_(1, (frame * self.size + row) * self.size + column, samples[:3] * weights)
         return colours.view(3, -1, self.size, self.size).transpose(0, 1), owned, shares
 
 

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from mmqscraft.models.qscraft.quantize import Quantizer, straight_through
 from mmqscraft.models.qscraft.transformer import Block
 
-PICKS, PICK_WIDTH = 4, 16
+PICKS = 4
+PICK_WIDTH = 16
 
 
 class Bag(NamedTuple):
@@ -42,7 +43,8 @@ class TileScrabble(nn.Module):
         tiles: int = 224,
     ) -> None:
         super().__init__()
-        self.quantizer, self.tiles = quantizer, tiles
+        self.quantizer = quantizer
+        self.tiles = tiles
         self.to_latents = nn.Linear(photo_features, quantizer.code_dim)
         self.embed_tile = nn.Sequential(
             nn.Linear(quantizer.code_dim + places, width), nn.GELU(), nn.Linear(width, width)
@@ -65,7 +67,8 @@ class TileScrabble(nn.Module):
         latents, tokens, loss = self.quantizer(self.to_latents(of_tiles(features)))
         codes = straight_through(latents, self.quantizer.codebook.detach()[tokens])
         tiles = self.embed_tile(torch.cat([2 * codes, of_tiles(places)], -1))
-        return Bag(tiles, of_tiles(cutouts[:, :3]), 3 * (presence + 1e-3).log().view(len(tiles), -1), loss)
+        log_presence = 3 * (presence + 1e-3).log().view(len(tiles), -1)
+        return Bag(tiles, of_tiles(cutouts[:, :3]), log_presence, loss)
 
     def forward(self, bag: Bag, features: Tensor) -> tuple[Tensor, Tensor]:
         """From (B * T, C, h, w) features: the patchwork as features, and its (B * T, PICKS * 3, h, w) colours."""
@@ -77,13 +80,19 @@ class TileScrabble(nn.Module):
         def by_pick(part: Tensor) -> Tensor:
             return part.unflatten(-1, (PICKS, -1)).transpose(1, 2)
 
-        x, presence = self.embed_frame(features.flatten(2).transpose(1, 2)), each_frame(bag.presence)[:, None, None]
+        x = self.embed_frame(features.flatten(2).transpose(1, 2))
+        presence = each_frame(bag.presence)[:, None, None]
         for block in self.blocks:
             assert isinstance(block, Block)
-            (q, k, v), (_, bag_k, bag_v) = block.project(x, None), block.project(bag.tiles, None)
-            k, v = torch.cat([each_frame(bag_k), k], 2), torch.cat([each_frame(bag_v), v], 2)
+            q, k, v = block.project(x, None)
+            _, bag_k, bag_v = block.project(bag.tiles, None)
+            k = torch.cat([each_frame(bag_k), k], 2)
+            v = torch.cat([each_frame(bag_v), v], 2)
             x = block(x, F.scaled_dot_product_attention(q, k, v, F.pad(presence, (0, x.shape[1])).to(q.dtype)))
-        q, k, v = by_pick(self.query(x)), by_pick(self.key(bag.tiles)), by_pick(self.value(bag.tiles))
+
+        q = by_pick(self.query(x))
+        k = by_pick(self.key(bag.tiles))
+        v = by_pick(self.value(bag.tiles))
         v = torch.cat([bag.colours[:, None].expand(-1, PICKS, -1, -1).to(v.dtype), v], -1)
         picked = F.scaled_dot_product_attention(2 * q, each_frame(k), each_frame(v), presence.to(q.dtype))
         patchwork = picked.transpose(2, 3).unflatten(3, features.shape[2:])

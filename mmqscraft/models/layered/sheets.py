@@ -7,8 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mmqscraft.compositing.spread import spread
-from mmqscraft.models.layered.rig import Maps, view_shares
-from mmqscraft.poses.limbs import LIMBS
+from mmqscraft.models.layered.rig import LIMB_COUNT, Maps, view_shares
 
 LEAST_VIEW = 0.01  # A view with less of a pixel than this gives its sheet's colours, not the photo's.
 
@@ -18,7 +17,7 @@ def cut_sheets(colours: Tensor, mask: Tensor, shares: Tensor) -> Tensor:
     owned = (shares * mask).flatten(0, 1)[:, None]
     # A limb that is wholly hidden takes the colours of the body around it.
     sure = (2.5 * owned - 1.25).clamp(0, 1).maximum(1e-5 * owned.sqrt())
-    return torch.cat([spread(colours.repeat_interleave(len(LIMBS), 0), sure), owned], 1)
+    return torch.cat([spread(colours.repeat_interleave(LIMB_COUNT, 0), sure), owned], 1)
 
 
 def stacked(pictures: Tensor) -> Tensor:
@@ -28,7 +27,8 @@ def stacked(pictures: Tensor) -> Tensor:
 
 def sample(stack: Tensor, height: int, indices: Tensor, places: Tensor) -> Tensor:
     """(C, N, V) values at the (N, V, 2) places of the (N, V) pictures in a stack."""
-    x, y = places[..., 0], places[..., 1].clamp(1 / height - 1, 1 - 1 / height)
+    x = places[..., 0]
+    y = places[..., 1].clamp(1 / height - 1, 1 - 1 / height)
     grid = torch.stack([x, (y + 1 + 2 * indices) * (height / stack.shape[-2]) - 1], -1)
     return F.grid_sample(stack, grid[None], padding_mode='border', align_corners=False)[0]
 
@@ -65,7 +65,7 @@ def fetch(
     maps: Maps,
     limbs: Tensor,
     points: Tensor,
-    shifts: Tensor | float = 0.0,
+    shifts: Tensor | None = None,
     detail: Detail | None = None,
 ) -> tuple[Tensor, Sharp | None]:
     """(C + 1, N) sheet values for points on the limbs, each from the views that fit the pose and show that spot.
@@ -79,9 +79,17 @@ def fetch(
     shares = view_shares((costs - 0.2 * (owned.detach() + 0.05).log()).T, 0).T
     if detail is None:
         return (values * shares).sum(-1), None
-    photos = indices // len(LIMBS)
+    photos = indices // LIMB_COUNT
     places = detail.in_boxes(photos, places)
     sure = (8 * owned - 1).clamp(0, 1) * detail.sure(photos, places) * (shares > LEAST_VIEW)
-    point, view = chosen = sure.nonzero(as_tuple=True)
-    sharp = Sharp(point, limbs[point] * sure.shape[1] + view, photos[chosen], places[chosen], (shares * sure)[chosen])
-    return (torch.cat([values[:3] * (1 - sure), values[3:]]) * shares).sum(-1), sharp
+    chosen = sure.nonzero(as_tuple=True)
+    point, view = chosen
+    sharp = Sharp(
+        points=point,
+        layers=limbs[point] * sure.shape[1] + view,
+        photos=photos[chosen],
+        places=places[chosen],
+        weights=(shares * sure)[chosen],
+    )
+    values = torch.cat([values[:3] * (1 - sure), values[3:]])
+    return (values * shares).sum(-1), sharp

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mmqscraft.compositing.layer import over
+from mmqscraft.compositing.plate import filled
 from mmqscraft.devices import full_precision
 from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.layered.painter import Painter
@@ -28,21 +30,28 @@ class LayeredStage(Stage):
     ) -> None:
         built: LayeredQSCraft = build(network)
         super().__init__(built.size, precision)
-        self.network, self.network_config, self.layer_loss = built, network, build(loss)
+        self.network = built
+        self.network_config = network
+        self.layer_loss = build(loss)
         self.network.encoder.requires_grad_(train_encoder)
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
-        cutouts, joints, statures = batch['cutouts'], batch['joints'], batch['statures']
-        targets = Rig.of(joints[:, 1:], statures[:, 1:])
-        source = self.network.quantize(cutouts[:, :1], Rig.of(joints[:, :1], statures[:, :1]))
-        layout = self.network(source, targets)
-        limbs = batch['limbs'][:, 0], batch['limbs'][:, 1:].flatten(0, 1)
-        real, inside = cutouts[:, 1:].flatten(0, 1), batch['inside'][:, 1:].flatten(0, 1)
+        # Each sample has the photo first, and then its targets.
+        photo = {name: part[:, :1] for name, part in batch.items()}
+        target = {name: part[:, 1:] for name, part in batch.items()}
+        source = self.network.quantize(photo['cutouts'], Rig.of(photo['joints'], photo['heights']))
+        rig = Rig.of(target['joints'], target['heights'])
+        prediction = self.network(source, rig)
+        real = target['cutouts'].flatten(0, 1)
+        inside = target['inside'].flatten(0, 1)
+        limbs = photo['limbs'].flatten(0, 1), target['limbs'].flatten(0, 1)
         with full_precision(real.device):
-            return self.layer_loss(self.network, source, layout, targets, real, inside, limbs)
+            return self.layer_loss(self.network, source, prediction, rig, real, inside, limbs)
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor | None]:
         photo_pose, poses = clip_poses(clip)
+        portrait = Portrait(clip['source'].cpu().numpy(), photo_pose)
         with full_precision(clip['source'].device):
-            painter = Painter(self.network, [Portrait(clip['source'].cpu().numpy(), photo_pose)], self.precision)
-            return to_signed(torch.from_numpy(np.stack(list(painter.frames(poses))))), None
+            plate = filled(portrait.image, portrait.hole)
+            frames = [over(layer, plate) for layer in Painter(self.network, [portrait], self.precision).layers(poses)]
+        return to_signed(torch.from_numpy(np.stack(frames))), None

@@ -12,7 +12,8 @@ class Residual(nn.Module):
 
     def __init__(self, width: int, context: int) -> None:
         super().__init__()
-        self.spatial, self.mix = nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 1)
+        self.spatial = nn.Conv2d(width, width, 3, padding=1)
+        self.mix = nn.Conv2d(width, width, 1)
         self.shift = nn.Linear(context, width)
 
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
@@ -42,7 +43,8 @@ class UNet(nn.Module):
 
     def encode(self, x: Tensor, summary: Tensor) -> tuple[list[Tensor], Tensor]:
         """The features of each level, and the context."""
-        context, levels = self.context(summary), []
+        context = self.context(summary)
+        levels = []
         for down, blocks in zip(self.downs, self.descent, strict=True):
             x = down(x)
             for block in blocks.children():

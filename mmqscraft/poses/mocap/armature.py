@@ -78,7 +78,7 @@ KIT = Armature(
     neck=('neck', 'head'),
     feet=('left_ball', 'left_toe', 'right_ball', 'right_toe'),
     fps=12.5,
-    metres=0.001,
+    metres=0.0018,  # Its bodies are all scaled to be 1,000 units tall.
 )
 ARMATURES = {'humanml3d': HUMANML3D, 'kit': KIT}
 

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from mmqscraft.poses.mocap.armature import Armature
 
 MAX_JOINTS = 2000
+MAX_NUMBER = 1e12
 CENTIMETRES = 100
 _MOTION = re.compile(r'\bMOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)', re.IGNORECASE)
 _CHANNEL = re.compile(r'[xyz](position|rotation)')
@@ -41,16 +42,19 @@ class Capture(NamedTuple):
     def positions(self, wanted: list[int]) -> np.ndarray:
         """(frames, len(wanted), 3). A position channel takes the place of the offset, as in Blender."""
         starts = np.cumsum([0, *(len(node.channels) for node in self.nodes)])
-        places, turns = {-1: np.zeros(3)}, {-1: Rotation.identity()}
+        places = {-1: np.zeros(3)}
+        turns = {-1: Rotation.identity()}
         for index in sorted({above for node in wanted for above in self.lineage(node)}):
             node = self.nodes[index]
-            offset, turn = np.tile(node.offset, (len(self.values), 1)), turns[node.parent]
+            offset = np.tile(node.offset, (len(self.values), 1))
+            turn = turns[node.parent]
             for channel, values in zip(node.channels, self.values.T[starts[index] :], strict=False):
                 if channel.endswith('position'):
                     offset[:, 'xyz'.index(channel[0])] = values
                 else:
                     turn = turn * Rotation.from_euler(channel[0], values[:, None], degrees=True)
-            places[index], turns[index] = places[node.parent] + turns[node.parent].apply(offset), turn
+            places[index] = places[node.parent] + turns[node.parent].apply(offset)
+            turns[index] = turn
         return np.stack([places[node] for node in wanted], axis=1)
 
 
@@ -59,21 +63,25 @@ def parse_bvh(text: str) -> Capture:
     if not text.lstrip().upper().startswith('HIERARCHY') or not (motion := _MOTION.search(text)):
         raise ValueError('it needs a HIERARCHY, then MOTION with Frames and Frame Time')
     nodes = _hierarchy(text[: motion.start()])
-    frames, frame_time, channels = int(motion[1]), float(motion[2]), sum(len(node.channels) for node in nodes)
+    frames = int(motion[1])
+    frame_time = float(motion[2])
+    channels = sum(len(node.channels) for node in nodes)
     if not 1e-4 <= frame_time <= 10:
         raise ValueError(f'a Frame Time of {motion[2]} seconds is not between 0.0001 and 10')
-    if not frames or not text[motion.end() :].strip():
+    if not text[motion.end() :].strip():
         raise ValueError('it has no frames')
     try:
         values = np.loadtxt(text[motion.end() :].splitlines(), ndmin=2)
     except ValueError as error:
         raise ValueError(f'its frames are cut short or damaged ({str(error).partition(";")[0]})') from error
-    if values.shape != (frames, channels):
+    # Some exporters count from 0, or leave a calibration frame out of the count.
+    if abs(len(values) - frames) > 1 or values.shape[1] != channels:
         raise ValueError(
             f'it declares {frames} frames of {channels} numbers, but has {len(values)} of {values.shape[1]}'
         )
-    if not (np.isfinite(values).all() and np.isfinite([node.offset for node in nodes]).all()):
-        raise ValueError('some of its numbers are not finite')
+    offsets = [node.offset for node in nodes]
+    if not ((np.abs(values) < MAX_NUMBER).all() and (np.abs(offsets) < MAX_NUMBER).all()):
+        raise ValueError('some of its numbers are not finite, or are far too large')
     return Capture(nodes, values, frame_time)
 
 

@@ -16,7 +16,9 @@ from mmqscraft.poses.mocap.rigid import upright_frame
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import BODY, JOINT, bones
 
-SIDE, PIXELS_PER_METRE, EYE_LEVEL = 512, 190, 1.1
+SIDE = 512
+PIXELS_PER_METRE = 190
+EYE_LEVEL = 1.1  # In metres.
 VIDEO_RATES = (23.9, 60.1)  # Any other rate becomes the default one.
 LEEWAY = 0.4  # In metres. Further from where they started than this, the camera follows the person.
 # For the left side, in metres from between the shoulders: leftwards, up the neck, and forwards.
@@ -42,17 +44,27 @@ class Camera:
 
     def film(self, take: Take, name: str) -> Motion:
         fps = take.fps if VIDEO_RATES[0] <= take.fps <= VIDEO_RATES[1] else DEFAULT_FPS
-        joints, armature = take.at(fps), take.armature
-        facing = headings(joints, armature)[0] + np.radians(self.azimuth)
+        joints = take.at(fps)
+        facing = headings(joints, take.armature)[0] + np.radians(self.azimuth)
         joints = turned(joints - joints[0, 0] * (1, 0, 1), -facing)
-        across, depth = joints[:, 0, ::2].T
-        pan = gaussian_filter1d(across - across.clip(-LEEWAY, LEEWAY), 0.3 * fps, mode='nearest')
-        x, y, z = np.moveaxis(_body_points(joints, armature), -1, 0)
+        pelvis_x, _, pelvis_z = joints[:, 0].T
+        pan = gaussian_filter1d(pelvis_x - pelvis_x.clip(-LEEWAY, LEEWAY), 0.3 * fps, mode='nearest')
+        looked_at = np.column_stack([pan, np.full_like(pan, EYE_LEVEL), pelvis_z])
+        x, y, z = np.moveaxis(_body_points(joints, take.armature) - looked_at[:, None], -1, 0)
         tilt = np.radians(self.elevation)
-        up = (y - EYE_LEVEL) * np.cos(tilt) - (z - depth[:, None]) * np.sin(tilt)
-        pixels = SIDE / 2 + PIXELS_PER_METRE * np.stack([x - pan[:, None], -up], axis=-1)
-        keypoints = np.dstack([pixels, np.ones_like(x)]).astype(np.float32)
-        return Motion(name, keypoints, np.arange(len(x)) / fps, len(x) / fps, (SIDE, SIDE))
+        down = z * np.sin(tilt) - y * np.cos(tilt)
+        away = -z * np.cos(tilt) - y * np.sin(tilt)
+        hips_away = away[:, [JOINT['left_hip'], JOINT['right_hip']]].mean(1, keepdims=True)
+        pixels = SIDE / 2 + PIXELS_PER_METRE * np.dstack([x, down])
+        return Motion(
+            name,
+            keypoints=np.dstack([pixels, np.ones_like(x)]).astype(np.float32),
+            times=np.arange(len(joints)) / fps,
+            duration=len(joints) / fps,
+            size=(SIDE, SIDE),
+            depth=(PIXELS_PER_METRE * (away - hips_away)).astype(np.float32),
+            exact=True,
+        )
 
 
 def _body_points(joints: np.ndarray, armature: Armature) -> np.ndarray:

@@ -20,6 +20,10 @@ MAX_BYTES = 500_000_000
 MAX_SECONDS = 3600
 LEG = 0.79  # Thigh and shin, in metres: HumanML3D's.
 SPINE_SHARES = {'spine1': 0.22, 'spine2': 0.48, 'spine3': 0.62}
+MAX_DISTANCE = 100_000  # In metres, from the origin.
+# A first step of at least this many metres, and this many times any of the next few, is no movement of the person's.
+CALIBRATION_JUMP = 0.1
+CALIBRATION_RATIO = 4
 _HELPERS = {'twist', 'roll', 'ik', 'pole', 'target'}
 
 
@@ -90,7 +94,8 @@ def _joints(capture: Capture) -> np.ndarray:
     if not shared or len(spine := trunk[len(shared) - 1 : necks[0] + 1]) < 2:
         raise ValueError('no spine joins its legs to its head')
     positions = capture.positions([*nodes.values(), *spine])
-    points, line = dict(zip(nodes, positions.swapaxes(0, 1), strict=False)), positions[:, len(nodes) :]
+    points = dict(zip(nodes, positions.swapaxes(0, 1), strict=False))
+    line = positions[:, len(nodes) :]
     hips = (points['left_hip'] + points['right_hip']) / 2
     # Some rigs hang both legs from a root on the floor.
     if np.linalg.norm(line[0, 0] - hips[0]) > np.linalg.norm(points['left_knee'][0] - points['left_hip'][0]) / 2:
@@ -100,12 +105,24 @@ def _joints(capture: Capture) -> np.ndarray:
 
 def _standard(joints: np.ndarray, capture: Capture) -> np.ndarray:
     """With y up, legs of the usual length, and the feet on the floor."""
-    rest = np.ptp([node.offset for node in capture.nodes], axis=0)
-    upright = np.abs((joints[:, HUMANML3D.joints.index('head')] - joints[:, 0]).mean(0))
-    if upright.argmax() == 2 and rest[2] > rest[1]:  # As Blender writes it.
-        joints = joints[..., [0, 2, 1]] * (1, 1, -1)
-    bones = HUMANML3D.bones(joints)[:, HUMANML3D.both('knee') + HUMANML3D.both('ankle')]
-    if not (leg := 2 * np.linalg.norm(bones, axis=-1).mean()) > 0:
+    leg_bones = HUMANML3D.bones(joints)[:, HUMANML3D.both('knee') + HUMANML3D.both('ankle')]
+    leg = 2 * np.linalg.norm(leg_bones, axis=-1).mean()
+    if not leg > 0:
         raise ValueError('its legs have no length')
     joints = joints * LEG / leg
-    return joints - (0, np.percentile(joints[..., 1].min(1), 10), 0)
+    if np.abs(joints).max() > MAX_DISTANCE:
+        raise ValueError(f'the person is further from its origin than the limit of {MAX_DISTANCE // 1000} km')
+    if _starts_with_calibration(joints):
+        joints = joints[1:]
+    extent = np.ptp([node.offset for node in capture.nodes], axis=0)
+    upright = np.abs((joints[:, HUMANML3D.joints.index('head')] - joints[:, 0]).mean(0))
+    if upright.argmax() == 2 and extent[2] > extent[1]:  # As Blender writes it.
+        joints = joints[..., [0, 2, 1]] * (1, 1, -1)
+    floor = np.percentile(joints[..., 1].min(1), 10)
+    return joints - (0, floor, 0)
+
+
+def _starts_with_calibration(joints: np.ndarray) -> bool:
+    """Many converted captures have the rest pose, often at the origin, before their first real frame."""
+    steps = np.linalg.norm(np.diff(joints[:7], axis=0), axis=-1).max(-1)
+    return len(steps) > 1 and steps[0] > max(CALIBRATION_JUMP, CALIBRATION_RATIO * steps[1:].max())

@@ -1,19 +1,21 @@
-"""Simple dancing figures, which a tiny model can learn in minutes: the people of the training tour and the tests.
+"""Simple dancing figures, which a tiny model can learn in minutes.
 
 Lengths are in picture widths. x runs right, y down, and z towards the camera.
 """
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from mmqscraft.datasets.clip_file import SUFFIX, encode_clip
+from mmqscraft.files import write_bytes
 from mmqscraft.poses.skeleton import BODY
 
-FPS = 25
 GROUND = 0.93
 _LIGHT = (-0.3, -0.4, 0.87)
 
@@ -129,6 +131,17 @@ class Figure:
         return (
             Capsule(points[start], points[end], radius * self.height, colour) for start, end, radius, colour in parts
         )
+
+
+def write_figure_clips(folder, dances, frames=100, looks=4):
+    """Prepared clips of each look in dances of its own, with their true joints."""
+    times = np.arange(frames) * 0.2
+    for look, number in product(range(looks), dances):
+        dance = number * looks + look
+        figure = Figure(look, dance)
+        keypoints = np.stack([figure.keypoints(time) for time in times])
+        clip = encode_clip((figure.draw(time, 128) for time in times), keypoints, 'mediapipe')
+        write_bytes(folder / f'figure{look}-dance{dance}{SUFFIX}', clip)
 
 
 def _colour(hue: float, lightness: float, chroma: float) -> Tensor:

@@ -1,0 +1,19 @@
+"""The models that animate photos: their names, and their renderers. Only the one in use is imported."""
+
+from mmqscraft.files import PathLike
+from mmqscraft.models.model_file import STARTER, Model
+from mmqscraft.models.renderer import Renderer
+lazy from mmqscraft.models.layered.renderer import LayeredRenderer
+lazy from mmqscraft.models.qscraft.renderer import PaperRenderer
+
+DEFAULT_MODEL = 'layered'
+SHIPPED: dict[PathLike, PathLike] = {'layered': STARTER}
+
+
+def renderer_type(model: Model) -> type[Renderer]:
+    match model.kind:
+        case 'LayeredQSCraft':
+            return LayeredRenderer
+        case 'QSCraft':
+            return PaperRenderer
+    raise ValueError(f'a {model.kind} has no renderer')

@@ -1,0 +1,38 @@
+"""What every model that animates photos has in common."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from mmqscraft.compositing.layer import Layer
+from mmqscraft.poses.motion import Motion
+from mmqscraft.tracking.portrait import Portrait
+
+
+@dataclass(frozen=True)
+class RenderOptions:
+    """Args:
+    precision: 'auto' is bfloat16 on hardware that has it.
+    top_k: Sample each token from this many of the likeliest, with `seed`; 1 is greedy.
+    device: By default, the best one present.
+    """
+
+    precision: str = 'auto'
+    top_k: int = 1
+    seed: int = 0
+    device: str | None = None
+
+
+class Renderer(Protocol):
+    """Draws one photo's person, for any number of motions."""
+
+    details: ClassVar[bool]  # Whether it uses hands, face and depth, which take longer to find.
+    hole: np.ndarray  # (H, W) bool: the first photo's pixels that must be filled in to make the plate.
+
+    def __init__(self, portraits: Sequence[Portrait], model: Any, options: RenderOptions) -> None:
+        """Refuses the options that it has no use for, and then does all the work that needs no motion."""
+
+    def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
+        """The person in each pose, in the first photo's pixels. Without `retarget`, the joints are used as they lie."""
