@@ -1,7 +1,7 @@
 # Every target does its own set-up, and repeats it only when the dependencies change.
 PYTHON ?= python3.15
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode
 
 .PHONY: demo test lint install constraints
 

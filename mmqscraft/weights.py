@@ -95,12 +95,11 @@ def stage_weights(stage: str, path: PathLike, prefix: str) -> dict[str, Tensor]:
 def check_weights(module: nn.Module, weights: Mapping[str, Tensor], source: PathLike) -> None:
     """Refuses weights that are missing, surplus or of another shape."""
     wanted = module.state_dict()
+    shared = [name for name in wanted if name in weights]
     faults = {
         'missing': [name for name in wanted if name not in weights],
         'surplus': [name for name in weights if name not in wanted],
-        'of another shape': [
-            name for name in wanted if name in weights and getattr(weights[name], 'shape', None) != wanted[name].shape
-        ],
+        'of another shape': [name for name in shared if getattr(weights[name], 'shape', None) != wanted[name].shape],
     }
     if found := [f'{len(names)} {fault} (first: {names[0]})' for fault, names in faults.items() if names]:
         raise UserError(f'{source}: the weights do not fit the model: {", ".join(found)}')

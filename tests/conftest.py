@@ -22,7 +22,8 @@ def _fresh_state():
     torch.manual_seed(0)
     yield
     logger = logging.getLogger('mmqscraft')  # The command binds it to a stream that pytest closes.
-    logger.handlers, logger.propagate = [], True
+    logger.handlers = []
+    logger.propagate = True
 
 
 @pytest.fixture(scope='session')

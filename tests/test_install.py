@@ -1,6 +1,7 @@
-"""The package as pip installs it, and the workarounds that the stack needs."""
+"""The package as it is installed."""
 
-import importlib.util
+import json
+import os
 import shutil
 import sys
 import zipfile
@@ -8,31 +9,94 @@ from pathlib import Path
 
 import cv2
 import pytest
-import torch
+import yaml
 from PIL import Image
 
-from mmqscraft.errors import UserError
-from mmqscraft.registry import PARTS
+from mmqscraft.media.video import open_video
+from tests.footage import dance
 from tests.helpers import PROJECT, flags, run, tiny
 
+UV = sys.executable, '-m', 'uv'
+NOT_SOURCE = shutil.ignore_patterns('__pycache__')
 
-def test_the_wheel_has_every_file_and_trains_a_shipped_recipe_outside_the_checkout(clips, tmp_path):
-    shutil.copytree(
-        PROJECT, source := tmp_path / 'source', ignore=shutil.ignore_patterns('.*', 'work_dirs', 'data', 'checkpoints')
-    )
-    run(sys.executable, '-m', 'build', '--wheel', '--outdir', tmp_path, source)
-    with zipfile.ZipFile(next(tmp_path.glob('*.whl'))) as wheel:
-        wheel.extractall(site := tmp_path / 'site')
-    for folder, place in (('mmqscraft', 'mmqscraft'), ('configs', 'mmqscraft/configs')):
-        assert all(
-            (site / place / file.relative_to(source / folder)).is_file() for file in (source / folder).rglob('*.py')
-        )
-    assert (site / 'mmqscraft/starter.safetensors').is_file()
-    assert (site / 'mmqscraft/motion_starter.safetensors').is_file()
-    shutil.rmtree(source)
+
+@pytest.fixture(scope='module')
+def wheel(tmp_path_factory):
+    source = tmp_path_factory.mktemp('source')
+    for name in ('pyproject.toml', 'setup.cfg', 'README.md', 'LICENSE'):
+        shutil.copy(PROJECT / name, source)
+    for name in ('mmqscraft', 'configs'):
+        shutil.copytree(PROJECT / name, source / name, ignore=NOT_SOURCE)
+    run(*UV, 'build', '--wheel', source)
+    return next(source.glob('dist/*.whl'))
+
+
+@pytest.fixture(scope='module')
+def unpacked(wheel, tmp_path_factory):
+    site = tmp_path_factory.mktemp('site')
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+    return site
+
+
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob('*') if path.is_file() and path.suffix != '.pyc'}
+
+
+def test_the_wheel_has_every_file(unpacked):
+    configs = {'configs' / path for path in files_in(PROJECT / 'configs')}
+    assert files_in(unpacked / 'mmqscraft') == files_in(PROJECT / 'mmqscraft') | configs
+
+
+def test_the_model_index_names_files_that_ship(unpacked):
+    package = unpacked / 'mmqscraft'
+    (metafile,) = yaml.safe_load((package / '.mim/model-index.yml').read_text())['Import']
+    models = yaml.safe_load((package / '.mim' / metafile).read_text())['Models']
+    assert len(models) == 2
+    for model in models:
+        assert (package / model['Config']).is_file()
+        assert (package / model['Weights']).is_file()
+
+
+def test_the_wheel_trains_a_shipped_recipe_outside_the_checkout(unpacked, clips, tmp_path):
     command = sys.executable, '-m', 'mmqscraft', 'train', 'configs/qscraft_small.py', '--data', clips, *flags(tiny(1))
-    run(*command, cwd=tmp_path, env={'PYTHONPATH': str(site)})
+    run(*command, cwd=tmp_path, env={'PYTHONPATH': str(unpacked)})
     assert (tmp_path / 'work_dirs/qscraft_small/scrabble/final.pth').is_file()
+
+
+def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training(wheel, tmp_path):
+    environment = tmp_path / 'environment'
+    run(*UV, 'venv', '--python', sys.executable, environment)
+    pinned = '--constraint', PROJECT / 'constraints.txt'
+    run(*UV, 'pip', 'install', '--no-config', '--no-build', '--python', environment, *pinned, wheel)
+    listed = json.loads(run(*UV, 'pip', 'list', '--format', 'json', '--python', environment).stdout)
+    assert not {package['name'] for package in listed} & {'mmagic', 'mmengine', 'diffusers', 'tensorboard'}
+
+    def mmqscraft(arguments, status=0):
+        program = environment / ('Scripts' if os.name == 'nt' else 'bin') / 'mmqscraft'
+        variables = {'PYTHONPATH': '', 'PYTHONDONTWRITEBYTECODE': ''}  # Or each run would compile torch again.
+        return run(program, *arguments.split(), status=status, cwd=tmp_path, env=variables)
+
+    (tmp_path / 'driver').mkdir()
+    for index, frame in enumerate(dance(3)):
+        Image.fromarray(frame).save(tmp_path / f'driver/{index}.png')
+    mmqscraft('animate driver/0.png driver --out animation.mp4')
+    assert open_video(tmp_path / 'animation.mp4').length == 3
+    mmqscraft('motion --text waving --seconds 1 --out wave.bvh')
+    assert (tmp_path / 'wave.bvh').read_text().startswith('HIERARCHY')
+
+    for arguments in (
+        'train qscraft_small',
+        'test qscraft_small',
+        'reproduce tables/small',
+        'run train.py',
+        'demo --train',
+        'starter --out model.safetensors',
+        'bags a.png b.png --model model.safetensors --out bags.png',
+        'pose driver --detector rtmpose-m --out poses.json',
+    ):
+        (line,) = mmqscraft(arguments, status=1).stderr.splitlines()
+        assert 'run: pip install "mmqscraft[lite' in line
 
 
 @pytest.mark.skipif(sys.platform != 'linux', reason='needs ldd')
@@ -46,31 +110,10 @@ def test_an_opencv_that_cannot_load_is_told_in_one_line(tmp_path, command):
     Image.new('RGB', (64, 64)).save(tmp_path / 'photo.png')
     (line,) = run(sys.executable, '-m', 'mmqscraft', *command.split(), status=1, cwd=tmp_path).stderr.splitlines()
     assert 'libGL.so.1' in line
-    assert 'pip install --no-deps --force-reinstall "opencv-contrib-python-headless' in line
+    assert 'pip install --no-deps --force-reinstall opencv-python-headless' in line
 
 
 def test_help_imports_nothing_heavy():
     imports = run(sys.executable, '-X', 'importtime', '-m', 'mmqscraft', '--help').stderr
     assert 'argparse' in imports
     assert 'numpy' not in imports
-
-
-def test_every_part_has_its_name_in_mmagics_registries():
-    for registry, parts in PARTS:
-        assert [registry.get(f'mmagic.{part.__name__}') for part in parts] == parts
-
-
-def test_nms_works_with_or_without_compiled_ops():
-    from mmcv.ops import nms
-
-    boxes = torch.tensor([[0.0, 0, 10, 10], [1, 1, 10, 10], [20, 20, 30, 30]])
-    assert nms(boxes, torch.tensor([0.5, 0.9, 0.7]), 0.5)[1].tolist() == [1, 2]
-
-
-def test_another_compiled_op_says_what_to_install():
-    from mmcv.ops import roi_align
-
-    if importlib.util.find_spec('mmcv._ext').origin:
-        pytest.skip('this mmcv has its compiled ops')
-    with pytest.raises(UserError, match='roi_align_forward; install the full mmcv'):
-        roi_align(torch.zeros(1, 1, 4, 4), torch.zeros(1, 5), 2)

@@ -100,13 +100,20 @@ def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detec
     def frames() -> Iterator[np.ndarray]:
         return (square.cut(image, side) for _, image in video.frames(longest))
 
-    maps = {'masks': map(_mask_or_blank, frames(), poses * (side, side, 1))} if masks else {}
+    maps = {'masks': map(_mask_or_blank, frames(), poses * (side, side, 1), strict=True)} if masks else {}
     return encode_clip(frames(), poses, detector, origin, **maps)
 
 
 def _mask_or_blank(image: np.ndarray, pose: np.ndarray) -> np.ndarray:
     mask = person_mask(image, pose) if is_person(pose) else None
     return np.zeros(image.shape[:2], np.uint8) if mask is None else mask
+
+
+def _labelled_keypoints(clip: RawClip, video: Video) -> np.ndarray:
+    keypoints = read_penn_labels(Path(str(clip.labels))).keypoints
+    if len(keypoints) != video.length:
+        raise UserError(f'{clip.path}: has {video.length} frames, but {clip.labels} labels {len(keypoints)}')
+    return keypoints
 
 
 @dataclass(frozen=True)
@@ -130,8 +137,8 @@ class _Job:
             video = open_video(clip.path)
             if detector is not None:
                 keypoints = corrected(track_video(video, detector, person=0)).keypoints
-            elif len(keypoints := read_penn_labels(Path(str(clip.labels))).keypoints) != video.length:
-                raise UserError(f'{clip.path}: has {video.length} frames, but {clip.labels} labels {len(keypoints)}')
+            else:
+                keypoints = _labelled_keypoints(clip, video)
             found_by = detector.name if detector else 'labels'
             data = clip_data(video, keypoints, self.size, self.masks, found_by, self._origin(clip))
         except UserError as error:

@@ -20,7 +20,8 @@ from mmqscraft.models.model_file import STARTER, load_model, save_model
 from mmqscraft.progress import with_progress
 from mmqscraft.weights import load_strictly
 
-VALIDATIONS, VALIDATION_BATCH = 8, 4
+VALIDATIONS = 8
+VALIDATION_BATCH = 4
 PICTURE_TERMS = ('loss_outline', 'loss_colour', 'loss_contrast')
 # The share of the way from the starter's weights to the trained ones. All the way, a few videos are learned by heart.
 TRUST = 0.4
@@ -57,7 +58,10 @@ class BudgetHook(Hook):
     def __init__(
         self, deadline: float, held_out: Mapping[str, Any], samples: int, out: str, scores: str, progress: bool = False
     ) -> None:
-        self.deadline, self.out, self.scores_file, self.progress = deadline, out, scores, progress
+        self.deadline = deadline
+        self.out = out
+        self.scores_file = scores
+        self.progress = progress
         dataset = Cutouts(**held_out)
         starts = range(0, samples, VALIDATION_BATCH)
         self.batches = [default_collate([dataset[start + i] for i in range(VALIDATION_BATCH)]) for start in starts]
@@ -65,15 +69,20 @@ class BudgetHook(Hook):
         self.scores: list[tuple[int, float]] = []
 
     def before_train(self, runner: Runner) -> None:
-        self.rate, before = runner.optim_wrapper.param_groups[0]['lr'], time.time()
+        self.rate = runner.optim_wrapper.param_groups[0]['lr']
+        before = time.time()
         self._validate(runner, 0)
         self.start = time.time()
-        self.length = max(self.deadline - 2 * self.start + before, 1e-3)  # Leaves time for the last validation.
-        self.bar, self.percent = with_progress(range(100), 100, 'Fitting', self.progress), 0
+        validation_time = self.start - before
+        self.length = max(self.deadline - self.start - validation_time, 1e-3)  # Leaves time for the last validation.
+        self.bar = with_progress(range(100), 100, 'Fitting', self.progress)
+        self.percent = 0
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        warm_up = min((runner.iter + 1) / WARM_UP, 1)
+        decay = max(1 - self._spent(), 0)
         for group in runner.optim_wrapper.param_groups:
-            group['lr'] = self.rate * min((runner.iter + 1) / WARM_UP, 1) * max(1 - self._spent(), 0)
+            group['lr'] = self.rate * warm_up * decay
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         spent = 1.0 if self.is_last_train_iter(runner) else min(self._spent(), 1)

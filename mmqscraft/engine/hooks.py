@@ -33,7 +33,8 @@ def last_checkpoint(folder: Path) -> Path | None:
     """The newest. It is whole, because a checkpoint gets its name only once it is."""
     if (folder / FINAL).is_file():
         return folder / FINAL
-    return step_checkpoints(folder)[-1] if folder.is_dir() and step_checkpoints(folder) else None
+    checkpoints = step_checkpoints(folder) if folder.is_dir() else []
+    return checkpoints[-1] if checkpoints else None
 
 
 class SafeCheckpointHook(Hook):
@@ -46,7 +47,8 @@ class SafeCheckpointHook(Hook):
     priority = 'VERY_LOW'
 
     def __init__(self, interval: int, keep: int = 2) -> None:
-        self.interval, self.keep = interval, keep
+        self.interval = interval
+        self.keep = keep
         self.due = False
 
     def before_train(self, runner: Runner) -> None:

@@ -13,10 +13,12 @@ class ResumableLoop(IterBasedTrainLoop):
     """Resumes at once, where mmengine's loop loads and discards every past batch, and with the same results."""
 
     def run(self) -> nn.Module:
-        runner, sampler = self.runner, self.dataloader.sampler
+        runner = self.runner
+        sampler = self.dataloader.sampler
         if not isinstance(sampler, SeedSampler):
             raise UserError('train_dataloader.sampler: ResumableLoop needs a SeedSampler')
-        sampler.seed, sampler.taken = runner.seed, self._iter * self.dataloader.batch_size
+        sampler.seed = runner.seed
+        sampler.taken = self._iter * self.dataloader.batch_size
         del self.dataloader_iterator  # Made before the checkpoint was read, so it starts from the beginning.
         runner.call_hook('before_train')
         runner.call_hook('before_train_epoch')
@@ -24,7 +26,8 @@ class ResumableLoop(IterBasedTrainLoop):
         while self._iter < self._max_iters and not self.stop_training:
             runner.model.train()
             batch = next(batches)
-            torch.manual_seed(int(np.random.SeedSequence([runner.seed, runner.rank, self._iter]).generate_state(1)[0]))
+            seeds = np.random.SeedSequence([runner.seed, runner.rank, self._iter])
+            torch.manual_seed(int(seeds.generate_state(1)[0]))
             self.run_iter(batch)
             self._decide_current_val_interval()
             due = self._iter % self.val_interval == 0 or self._iter == self._max_iters

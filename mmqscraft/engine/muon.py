@@ -32,18 +32,24 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            rate, (first, second) = group['lr'], group['betas']
-            for weight in (weight for weight in group['params'] if weight.grad is not None):
-                state, gradient = self.state[weight], weight.grad
-                if not state:
-                    state.update(step=0, mean=torch.zeros_like(weight))
-                state['step'] += 1
-                mean = state['mean'].lerp_(gradient, 1 - first)
-                if weight.dim() > 1:
-                    step = orthogonalised(gradient.lerp(mean, first).flatten(1))
-                    weight.mul_(1 - rate * group['weight_decay'])
-                    weight.sub_(step.reshape(weight.shape), alpha=0.2 * rate * max(step.shape) ** 0.5)
-                else:
-                    square = state.setdefault('square', torch.zeros_like(weight)).lerp_(gradient.square(), 1 - second)
-                    size = (square / (1 - second ** state['step'])).sqrt_().add_(1e-8)
-                    weight.addcdiv_(mean, size, value=-rate / (1 - first ** state['step']))
+            for weight in group['params']:
+                if weight.grad is not None:
+                    self._update(weight, weight.grad, group)
+
+    def _update(self, weight: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
+        rate = group['lr']
+        beta1, beta2 = group['betas']
+        state = self.state[weight]
+        if not state:
+            state.update(step=0, mean=torch.zeros_like(weight))
+        state['step'] += 1
+        mean = state['mean'].lerp_(gradient, 1 - beta1)
+        if weight.dim() > 1:
+            step = orthogonalised(gradient.lerp(mean, beta1).flatten(1))
+            weight.mul_(1 - rate * group['weight_decay'])
+            weight.sub_(step.reshape(weight.shape), alpha=0.2 * rate * max(step.shape) ** 0.5)
+        else:
+            square = state.setdefault('square', torch.zeros_like(weight))
+            square.lerp_(gradient.square(), 1 - beta2)
+            size = (square / (1 - beta2 ** state['step'])).sqrt_().add_(1e-8)
+            weight.addcdiv_(mean, size, value=-rate / (1 - beta1 ** state['step']))

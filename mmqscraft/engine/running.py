@@ -55,13 +55,10 @@ def train(
             logger.warning('%s: this stage is finished already', last)
             continue
         if last is not None and not (config.get('resume') and config.get('load_from')):
-            config.resume, config.load_from = True, str(last)
-        if amp and get_device() == 'cpu':  # mmengine's AmpOptimWrapper needs an accelerator.
-            config.model.precision = 'auto'
-        elif amp:
-            if 'precision' in config.model:
-                config.model.precision = 'fp32'  # It leaves the wrapper's float16 alone.
-            config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
+            config.resume = True
+            config.load_from = str(last)
+        if amp:
+            _use_mixed_precision(config)
         if auto_scale_lr:
             config.merge_from_dict({'auto_scale_lr.enable': True})
         with _running(config) as runner:
@@ -89,7 +86,8 @@ def evaluate(
     config.update(dict.fromkeys(('train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler')))
     config.update(dict.fromkeys(('val_dataloader', 'val_cfg', 'val_evaluator')))
     if results is not None:
-        config.model, config.load_from = {'type': 'SavedResults', 'folder': str(results)}, None
+        config.model = {'type': 'SavedResults', 'folder': str(results)}
+        config.load_from = None
     elif checkpoint is None and not Path(config.work_dir, FINAL).is_file():
         raise UserError(
             f'{Path(config.work_dir, FINAL)}: no such file. Train first, or name a checkpoint or --work-dir'
@@ -108,6 +106,15 @@ def join_processes(config: Config, launcher: str) -> None:
     if launcher != 'none' and not is_distributed():
         init_dist(launcher, **config.get('env_cfg', {}).get('dist_cfg', {}))
     barrier()
+
+
+def _use_mixed_precision(config: Config) -> None:
+    if get_device() == 'cpu':  # mmengine's AmpOptimWrapper needs an accelerator.
+        config.model.precision = 'auto'
+        return
+    if 'precision' in config.model:
+        config.model.precision = 'fp32'  # It leaves the wrapper's float16 alone.
+    config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
 
 
 @contextmanager

@@ -38,7 +38,8 @@ def draw_bags(source: Picture, target: Picture, model: PathLike, out: PathLike) 
     network = load_model(model).network
     if not isinstance(network, QSCraft):
         raise UserError(f"{model}: a layered model, whose bag needs poses; give one from the paper's recipe")
-    autoencoder, grid = network.autoencoder, network.transformer.grid
+    autoencoder = network.autoencoder
+    grid = network.transformer.grid
     pictures = np.stack([_middle(read_photo(picture), network.size) for picture in (source, target)])
     latents, tokens, _ = autoencoder.encode(to_signed(torch.from_numpy(pictures)))
     patchwork = Scrabble()(latents[1:], tokens[:1], autoencoder.quantize.codebook)

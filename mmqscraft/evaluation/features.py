@@ -1,20 +1,26 @@
 """The pretrained networks behind FID and the identity distance."""
 
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import batched, compress, pairwise
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+lazy import timm
+lazy from mmagic.evaluation.functional import InceptionV3
+lazy from transformers import Dinov2Model
 
+from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError, reason
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.weights import hub_error, hub_weights
 
-STANDARD_INCEPTION, TIMM_INCEPTION = 'pt_inception-2015-12-05', 'timm/inception_v3.tv_in1k'
+STANDARD_INCEPTION = 'pt_inception-2015-12-05'
+TIMM_INCEPTION = 'timm/inception_v3.tv_in1k'
 DINO = 'facebook/dinov2-small'
-_MEAN, _STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+_MEAN = torch.tensor([0.485, 0.456, 0.406])[:, None, None]
+_STD = torch.tensor([0.229, 0.224, 0.225])[:, None, None]
 
 
 def changes(pictures: Sequence[np.ndarray]) -> list[bool]:
@@ -28,10 +34,12 @@ class Features(nn.Module):
     @torch.no_grad()
     def of(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         """(N, d) features of (H, W, 3) pictures of any sizes."""
-        device, rows, fresh = next(self.parameters()).device, [], changes(pictures)
-        new, count = list(compress(pictures, fresh)), 4 if device.type == 'cpu' else 32
-        for start in range(0, len(new), count):
-            images = (to_signed(torch.tensor(picture, device=device))[None] for picture in new[start : start + count])
+        device = next(self.parameters()).device
+        batch_size = 4 if device.type == 'cpu' else 32
+        fresh = changes(pictures)
+        rows = []
+        for group in batched(compress(pictures, fresh), batch_size, strict=False):
+            images = (to_signed(torch.tensor(picture, device=device))[None] for picture in group)
             batch = torch.cat([F.interpolate(image, self.side, mode='bilinear') for image in images])
             batch = batch.contiguous(memory_format=torch.channels_last)
             rows.append(self.eval()(batch).cpu().numpy())
@@ -47,8 +55,7 @@ class Inception(Features):
         super().__init__()
         self.standard = weights == STANDARD_INCEPTION
         if self.standard:
-            from mmagic.evaluation.functional import InceptionV3
-
+            require_extra()
             try:
                 self.net = InceptionV3(resize_input=False, normalize_input=False)
             except OSError as error:
@@ -57,8 +64,6 @@ class Inception(Features):
                     f'Other FID weights: --cfg-options test_evaluator.inception={TIMM_INCEPTION}'
                 ) from error
         else:
-            import timm
-
             self.net = timm.create_model('inception_v3', num_classes=0)
             stored = hub_weights(weights)
             self.net.load_state_dict({name: stored[name] for name in self.net.state_dict()})
@@ -73,8 +78,6 @@ class Identity(Features):
     side = 224
 
     def __init__(self) -> None:
-        from transformers import Dinov2Model
-
         super().__init__()
         try:
             self.net = Dinov2Model.from_pretrained(DINO, use_safetensors=True)

@@ -16,7 +16,8 @@ def keypoint_distances(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
 
 def missing_rates(real: np.ndarray, generated: np.ndarray) -> np.ndarray:
     """MKR of each frame with a real joint: the share of its joints that the generated frame lacks."""
-    present, lost = found(real).sum(-1), (found(real) & ~found(generated)).sum(-1)
+    present = found(real).sum(-1)
+    lost = (found(real) & ~found(generated)).sum(-1)
     return lost[present > 0] / present[present > 0]
 
 
@@ -25,7 +26,8 @@ def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
 
     It equals mmagic's, which raises when there are fewer pictures than features and calls a SciPy option that is gone.
     """
-    cov_a, cov_b = np.cov(a, rowvar=False), np.cov(b, rowvar=False)
+    cov_a = np.cov(a, rowvar=False)
+    cov_b = np.cov(b, rowvar=False)
     values, vectors = np.linalg.eigh(cov_a)
     kept = values > 1e-12 * values.max()
     root = vectors[:, kept] * np.sqrt(values[kept])

@@ -41,8 +41,12 @@ class ClipMetric(BaseMetric):
         puppet: bool = False,
     ) -> None:
         super().__init__()
-        self.measures, self.detector, self.inception = measures, detector, inception
-        self.per_clip, self.repeat, self.puppet = per_clip, repeat, puppet
+        self.measures = measures
+        self.detector = detector
+        self.inception = inception
+        self.per_clip = per_clip
+        self.repeat = repeat
+        self.puppet = puppet
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -50,7 +54,8 @@ class ClipMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for clip in (sample['clip'] for sample in data_samples):
-            real, rows = clip['frames'].numpy(), {'result': clip['generated'].numpy()}
+            real = clip['frames'].numpy()
+            rows = {'result': clip['generated'].numpy()}
             if self.repeat:
                 rows['repeat'] = clip['source'].numpy()[None].repeat(len(real), 0)
             if self.puppet:
@@ -64,7 +69,8 @@ class ClipMetric(BaseMetric):
     def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
         clips: list[dict[str, Scores]] = [result['scores'] for result in results]
         rows = {row: summarise([clip[row] for clip in clips], self.per_clip) for row in clips[0]}
-        frames, averaged = sum(result['frames'] for result in results), 'clips' if self.per_clip else 'frames'
+        frames = sum(result['frames'] for result in results)
+        averaged = 'clips' if self.per_clip else 'frames'
         data = f'{frames} frames of {len(clips)} clips at {results[0]["side"]} px, averaged over {averaged}'
         method = '; '.join([data, *(f'{name}: {value}' for name, value in self.scorer.method.items())])
         return report(rows, method)

@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 
 from mmqscraft.poses.mocap.armature import Armature
 
-CANDIDATES, DIVERSITY_PAIRS = 32, 300
+CANDIDATES = 32
+DIVERSITY_PAIRS = 300
 GROUNDED = 0.05  # Metres above the height at which that joint usually stands.
 
 
@@ -23,7 +24,8 @@ def stickman_similarity(distances: np.ndarray) -> float:
 
 def r_precision(texts: np.ndarray, motions: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """How often a text's own motion is the nearest of 32, among the nearest two, and among the nearest three."""
-    groups = random.permutation(len(texts))[: len(texts) // CANDIDATES * CANDIDATES].reshape(-1, CANDIDATES)
+    used = len(texts) // CANDIDATES * CANDIDATES
+    groups = random.permutation(len(texts))[:used].reshape(-1, CANDIDATES)
     distances = np.array([cdist(texts[group], motions[group]) for group in groups])
     ranks = (distances < distances.diagonal(axis1=1, axis2=2)[..., None]).sum(-1)
     return (ranks.reshape(-1, 1) < (1, 2, 3)).mean(0)
@@ -50,4 +52,5 @@ def foot_sliding(joints: np.ndarray, armature: Armature) -> float:
     speeds = np.linalg.norm(np.diff(toes[..., ::2], axis=0), axis=-1) * armature.fps
     low = toes[..., 1] < np.percentile(toes[..., 1].min(1), 10) + GROUNDED
     slowest = np.where(low[1:] & low[:-1], speeds, np.inf).min(1)
-    return float(slowest[np.isfinite(slowest)].mean()) if np.isfinite(slowest).any() else 0.0
+    grounded = slowest[np.isfinite(slowest)]
+    return float(grounded.mean()) if len(grounded) else 0.0

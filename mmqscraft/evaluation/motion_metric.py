@@ -26,24 +26,7 @@ class MotionMetric(BaseMetric):
     default_prefix = ''
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
-        for sample in data_samples:
-            armature, real, generated, given = (sample[key] for key in ('armature', 'real', 'generated', 'given'))
-            joints = {
-                'result': to_joints(generated, armature) * armature.metres,
-                'finished': finished(generated, armature).joints,
-                'real': to_joints(real, armature) * armature.metres,
-            }
-            rows: dict[str, dict[str, Any]] = {
-                row: {'bones': formulas.bone_variation(own, armature), 'sliding': formulas.foot_sliding(own, armature)}
-                for row, own in joints.items()
-            }
-            drawn, chosen = local_poses(real[sample['frames'][given]], armature), sample['chosen'][given]
-            redone = to_features(joints['finished'] / armature.metres, armature)
-            for row, features in (('result', generated), ('finished', redone)):
-                rows[row]['distances'] = formulas.stickman_distances(local_poses(features, armature), drawn, chosen)
-            first, last = windows(torch.tensor([len(real)]))[0].numpy()[given].T
-            vectors = {key: value for key, value in sample.items() if key.endswith('_vector')}
-            self.results.append({'rows': rows, 'outside': (chosen < first) | (chosen > last), **vectors})
+        self.results.extend(_measured(sample) for sample in data_samples)
 
     def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
         outside = np.concatenate([result['outside'] for result in results])
@@ -65,10 +48,37 @@ class MotionMetric(BaseMetric):
         return report(rows, method)
 
 
+def _measured(sample: dict[str, Any]) -> dict[str, Any]:
+    """What one motion adds to the scores."""
+    armature = sample['armature']
+    real = sample['real']
+    generated = sample['generated']
+    joints = {
+        'result': to_joints(generated, armature) * armature.metres,
+        'finished': finished(generated, armature).joints,
+        'real': to_joints(real, armature) * armature.metres,
+    }
+    rows: dict[str, dict[str, Any]] = {
+        row: {'bones': formulas.bone_variation(own, armature), 'sliding': formulas.foot_sliding(own, armature)}
+        for row, own in joints.items()
+    }
+    given = sample['given']
+    drawn = local_poses(real[sample['frames'][given]], armature)
+    chosen = sample['chosen'][given]
+    finished_features = to_features(joints['finished'] / armature.metres, armature)
+    for row, features in (('result', generated), ('finished', finished_features)):
+        rows[row]['distances'] = formulas.stickman_distances(local_poses(features, armature), drawn, chosen)
+    first, last = windows(torch.tensor([len(real)]))[0].numpy()[given].T
+    vectors = {key: value for key, value in sample.items() if key.endswith('_vector')}
+    return {'rows': rows, 'outside': (chosen < first) | (chosen > last), **vectors}
+
+
 def _matching(texts: np.ndarray, motions: np.ndarray) -> dict[str, float]:
     random = np.random.default_rng(0)
-    tops = formulas.r_precision(texts, motions, random) if len(texts) >= formulas.CANDIDATES else np.zeros(0)
-    return {f'R@{rank}': float(share) for rank, share in enumerate(tops, 1)} | {
-        'MM-Dist': float(np.linalg.norm(texts - motions, axis=-1).mean()),
-        'diversity': formulas.diversity(motions, random),
-    }
+    scores = {}
+    if len(texts) >= formulas.CANDIDATES:
+        for rank, share in enumerate(formulas.r_precision(texts, motions, random), 1):
+            scores[f'R@{rank}'] = float(share)
+    scores['MM-Dist'] = float(np.linalg.norm(texts - motions, axis=-1).mean())
+    scores['diversity'] = formulas.diversity(motions, random)
+    return scores

@@ -1,5 +1,6 @@
 """A baseline with no learning: cut the person along the nearest bone, move each piece, and paste it on the plate."""
 
+import cv2
 import numpy as np
 import torch
 
@@ -14,8 +15,6 @@ _ORDER = [index for part in _BACK_TO_FRONT for index, limb in enumerate(LIMBS) i
 
 def puppet_frames(portrait: Portrait, keypoints: np.ndarray) -> np.ndarray:
     """(T, side, side, 3) frames of a square photo in (T, BODY, 3) poses."""
-    import cv2
-
     side = len(portrait.image)
     poses = torch.from_numpy(np.concatenate([portrait.pose[None], completed(keypoints)]))
     rig = Rig.of(poses * torch.tensor([2 / side, 2 / side, 1]) - torch.tensor([1, 1, 0]), torch.ones(len(poses)))

@@ -24,9 +24,8 @@ class SavedResults(BaseModel):
         super().__init__()
         self.folder = existing(folder)
         pictures = listing(self.folder, PHOTO_SUFFIXES) if self.folder.is_dir() else []
-        self.paths = {path.stem: path for path in pictures} | {
-            Path(clip.name).name: clip.path for clip in find_videos(self.folder)
-        }
+        self.paths = {path.stem: path for path in pictures}
+        self.paths |= {Path(clip.name).name: clip.path for clip in find_videos(self.folder)}
         self.unused = nn.Parameter(torch.zeros(()))  # DDP refuses a model without weights.
 
     def forward(self, mode: str, **batch: Any) -> list[DataSample]:
@@ -35,7 +34,9 @@ class SavedResults(BaseModel):
     def _frames(self, clip: Batch) -> np.ndarray:
         if clip['name'] not in self.paths:
             raise UserError(f'{self.folder}: has no video, frame folder or picture named {clip["name"]}')
-        video, wanted, side = open_video(self.paths[clip['name']]), clip['indices'].tolist(), clip['frames'].shape[1]
+        video = open_video(self.paths[clip['name']])
+        wanted = clip['indices'].tolist()
+        side = clip['frames'].shape[1]
         if video.size[0] != video.size[1]:
             raise UserError(f'{video.name}: is {video.size[0]}x{video.size[1]}, but the test clips are square')
         if video.length == 1 == len(wanted):

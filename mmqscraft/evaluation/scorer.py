@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -30,7 +30,7 @@ Box = tuple[slice, slice]
 def pixel_boxes(keypoints: np.ndarray, side: int) -> dict[int, Box]:
     """The rows and columns around the person, for each frame of (T, joints, 3) unit keypoints that has one."""
     boxes = {}
-    for frame in np.flatnonzero(is_person(keypoints)):
+    for frame in np.flatnonzero(is_person(keypoints)).tolist():
         low, high = (person_box(keypoints[frame]).clip(0, 1) * side).round().astype(int).reshape(2, 2)
         low = np.minimum(low, (low + high - MIN_BOX) // 2).clip(0, max(side - MIN_BOX, 0))
         high = np.maximum(high, low + MIN_BOX)
@@ -44,7 +44,7 @@ class Footage:
 
     frames: np.ndarray
     boxes: Mapping[int, Box]
-    scorer: 'Scorer'
+    scorer: Scorer
 
     @cached_property
     def people(self) -> list[np.ndarray]:
@@ -53,8 +53,9 @@ class Footage:
     @cached_property
     def poses(self) -> np.ndarray:
         fresh = changes(list(self.frames))
-        poses = (self.scorer.detector.first_person(frame) for frame in self.frames[fresh])
-        return np.stack([np.zeros((len(BODY), 3)) if pose is None else pose for pose in poses])[np.cumsum(fresh) - 1]
+        detected = (self.scorer.detector.first_person(frame) for frame in self.frames[fresh])
+        poses = [np.zeros((len(BODY), 3)) if pose is None else pose for pose in detected]
+        return np.stack(poses)[np.cumsum(fresh) - 1]
 
     @cached_property
     def identities(self) -> np.ndarray:
@@ -74,7 +75,8 @@ class Scorer:
     def __init__(self, measures: Sequence[str], detector: DetectorChoice, inception: str) -> None:
         if unknown := set(measures) - set(MEASURES):
             raise UserError(f'measures: there is no {unknown.pop()}; choose from {", ".join(MEASURES)}')
-        self.measures, self.device = measures, pick_device()
+        self.measures = measures
+        self.device = pick_device()
         self.method: dict[str, str] = {}
         if 'lpips' in measures:
             self.lpips = LPIPS().to(self.device)
@@ -92,20 +94,25 @@ class Scorer:
     def score(self, real: np.ndarray, keypoints: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, Scores]:
         """The scores of each row's (T, H, W, 3) frames. FID's real features come as `real_FID`."""
         boxes = pixel_boxes(keypoints, real.shape[1])
-        truth, made = Footage(real, boxes, self), [Footage(frames, boxes, self) for frames in rows.values()]
+        truth = Footage(real, boxes, self)
+        made = [Footage(frames, boxes, self) for frames in rows.values()]
         perceptual: list[Scores] = [{} for _ in rows]
         if 'lpips' in self.measures:
             whole = self._lpips(list(real), [list(row.frames) for row in made])
             people = self._lpips(truth.people, [row.people for row in made])
             perceptual = [{'LPIPS': a, 'person_LPIPS': b} for a, b in zip(whole, people, strict=True)]
-        return dict(zip(rows, map(partial(self._score, truth), made, perceptual), strict=True))
+        return {
+            name: self._score(truth, footage, lpips)
+            for name, footage, lpips in zip(rows, made, perceptual, strict=True)
+        }
 
     def _score(self, real: Footage, made: Footage, perceptual: Scores) -> Scores:
         scores: dict[str, Sequence[float] | np.ndarray] = {}
         frames = list(zip(real.frames, made.frames, strict=True))
         people = list(zip(real.people, made.people, strict=True))
         if 'pixels' in self.measures:
-            scores['L1'], scores['person_L1'] = ([formulas.l1(a, b) for a, b in pairs] for pairs in (frames, people))
+            scores['L1'] = [formulas.l1(a, b) for a, b in frames]
+            scores['person_L1'] = [formulas.l1(a, b) for a, b in people]
             scores['PSNR'] = [min(psnr(a, b), MAX_PSNR) for a, b in frames]
             scores['SSIM'] = [ssim(a, b) for a, b in frames]
             scores['flicker'] = formulas.flicker(real.frames, made.frames)

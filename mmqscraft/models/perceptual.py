@@ -45,6 +45,5 @@ class LPIPS(nn.Module):
     def distance(self, a: list[Tensor], b: list[Tensor]) -> Tensor:
         # Pixels are averaged before the channels are weighted, which is the same sum for less work.
         gaps = ((x - y).square().mean((2, 3), keepdim=True) for x, y in zip(a, b, strict=True))
-        return (
-            torch.cat([weigh(gap).float() for weigh, gap in zip(self.net.lins, gaps, strict=True)], 1).flatten(1).sum(1)
-        )
+        layers = [weigh(gap).float() for weigh, gap in zip(self.net.lins, gaps, strict=True)]
+        return torch.cat(layers, 1).flatten(1).sum(1)

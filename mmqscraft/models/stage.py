@@ -68,7 +68,8 @@ class Stage(BaseModel):
 
     def __init__(self, size: int, precision: str) -> None:
         super().__init__()
-        self.size, self.precision = size, precision
+        self.size = size
+        self.precision = precision
 
     @abstractmethod
     def loss(self, batch: Batch) -> dict[str, Tensor]:

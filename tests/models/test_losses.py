@@ -1,3 +1,5 @@
+from importlib.resources import files
+
 import lpips
 import numpy as np
 import pytest
@@ -43,7 +45,9 @@ def test_one_pass_gives_each_network_the_gradient_of_its_own_loss():
 
 @pytest.mark.filterwarnings('ignore::UserWarning')
 def test_lpips_is_the_packages_on_timms_vgg():
-    reference = lpips.LPIPS(net='vgg', pnet_rand=True, verbose=False)
+    reference = lpips.LPIPS(net='vgg', pnet_rand=True, pretrained=False, verbose=False)
+    linear_layers = torch.load(files(lpips) / 'weights/v0.1/vgg.pth', 'cpu', weights_only=False)
+    reference.load_state_dict(linear_layers, strict=False)
     features = timm.create_model(VGG16.removeprefix('timm/'), pretrained=True).features
     for theirs, pretrained in zip(reference.net.parameters(), features.parameters(), strict=True):
         theirs.data.copy_(pretrained)

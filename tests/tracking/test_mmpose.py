@@ -6,9 +6,13 @@ import torch
 from mmengine.config import Config
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.registry import DefaultScope
+from torchvision.ops import box_convert, box_iou
+lazy from mmdet.apis import inference_detector, init_detector
+lazy from mmpose.apis import inference_topdown, init_model
 
 from mmqscraft.apis.detector import load_detector
 from mmqscraft.apis.pose import find_poses
+from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.skeleton import found, person_box, pose_distance
@@ -18,6 +22,8 @@ from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 from tests.figures import Figure
 from tests.footage import dance, on_wall
 from tests.helpers import real_data
+
+require_extra(mmpose=True)
 
 RTMPOSE = 'mmpose::configs/body_2d_keypoint/rtmpose/coco/rtmpose-m_8xb256-420e_coco-256x192.py'
 RTMDET = 'mmpose::demo/mmdetection_cfg/rtmdet_m_640-8xb32_coco-person.py'
@@ -56,8 +62,6 @@ TINY = dict(
 @pytest.fixture(scope='module')
 def tiny_pose(tmp_path_factory):
     """The config and checkpoint of an mmpose model, trained on one figure with mmpose's own pipeline and loss."""
-    from mmpose.apis import init_model
-
     folder, random = tmp_path_factory.mktemp('mmpose'), np.random.default_rng(0)
     Config(TINY).dump(folder / 'tiny.py')
     torch.manual_seed(0)
@@ -102,20 +106,17 @@ def test_a_config_file_names_the_detector_and_leaves_the_scope_alone(tiny_pose, 
 
 
 def test_rtmpose_m_gives_what_inference_topdown_gives(tmp_path):
-    from mmpose.apis import inference_topdown, init_model
-
     box = np.array([[80.0, 20, 240, 250]])
     with DefaultScope.overwrite_default_scope('mmpose'):
         model = init_model(read_model_config(RTMPOSE), device='cpu')
         theirs = inference_topdown(model, dance()[0][..., ::-1].copy(), box)[0].pred_instances
-    torch.save({'state_dict': model.state_dict()}, tmp_path / 'random.pth')
+    # In the old format, as mmpose publishes its models.
+    torch.save({'state_dict': model.state_dict()}, tmp_path / 'random.pth', _use_new_zipfile_serialization=False)
     (ours,) = MMPoseDetector(RTMPOSE, tmp_path / 'random.pth', lambda image: box, threshold=0).people(dance()[0])
     np.testing.assert_allclose(ours[:17], np.column_stack([theirs.keypoints[0], theirs.keypoint_scores[0]]), 1e-5)
 
 
 def test_rtmdet_gives_mmdets_own_boxes_with_or_without_compiled_ops(tmp_path):
-    from mmdet.apis import inference_detector, init_detector
-
     with DefaultScope.overwrite_default_scope('mmdet'):
         model = init_detector(read_model_config(RTMDET), palette='random', device='cpu')
         theirs = inference_detector(model, dance()[0][..., ::-1].copy()).pred_instances
@@ -140,8 +141,6 @@ def test_a_detector_never_runs_without_all_its_weights(tiny_pose, tmp_path):
 
 
 def test_detr_finds_the_annotated_people_in_a_real_photo():
-    from torchvision.ops import box_convert, box_iou
-
     folder = real_data('keypoints/coco')
     annotations = json.loads((folder / 'test_coco.json').read_text())['annotations']
     people = [person['bbox'] for person in annotations if person['image_id'] == 197388 and person['num_keypoints']]

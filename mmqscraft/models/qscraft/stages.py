@@ -38,7 +38,9 @@ class CraftStage(Stage):
         precision: str = 'fp32',
     ) -> None:
         super().__init__(size, precision)
-        self.autoencoder, self.scrabble, self.craft_loss = build(autoencoder), build(scrabble), build(loss)
+        self.autoencoder = build(autoencoder)
+        self.scrabble = build(scrabble)
+        self.craft_loss = build(loss)
         self.autoencoder.to(memory_format=torch.channels_last)
         self.taming = taming
 
@@ -67,8 +69,9 @@ class CraftStage(Stage):
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
         bag = self.autoencoder.encode(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
-        crafted, count = [], pictures_per_pass(self.size, bag.device)
-        for frames, poses in zip(*(clip[key].split(count) for key in ('frames', 'poses')), strict=True):
+        crafted = []
+        count = pictures_per_pass(self.size, bag.device)
+        for frames, poses in zip(clip['frames'].split(count), clip['poses'].split(count), strict=True):
             latents, tokens, _ = self.autoencoder.encode(self.pictures(frames, poses))
             if self.scrabble is not None:
                 tokens = self.scrabble(latents, bag, self.autoencoder.quantize.codebook)
@@ -114,11 +117,15 @@ class ScrabbleStage(Stage):
     ) -> None:
         built: QSCraft = build(network)
         super().__init__(built.size, precision)
-        self.network, self.network_config = built, network
+        self.network = built
+        self.network_config = network
         self.network.autoencoder.requires_grad_(False).to(memory_format=torch.channels_last)
-        self.scrabble, self.roi_loss = build(scrabble), build(loss)
-        self.earlier, self.init_from_codebook = earlier or {}, init_from_codebook
-        self.corruption, self.top_k = corruption, top_k
+        self.scrabble = build(scrabble)
+        self.roi_loss = build(loss)
+        self.earlier = earlier or {}
+        self.init_from_codebook = init_from_codebook
+        self.corruption = corruption
+        self.top_k = top_k
 
     def init_weights(self) -> None:
         frozen = {'craft': self.network.autoencoder}

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from mmqscraft.models.stickmotion.encoders import Tokens
 
-MAX_FRAMES, SLOTS = 196, 3
+MAX_FRAMES = 196
+SLOTS = 3
 _ABSENT = -1e4  # As a score, too low to matter to a softmax, yet within float16.
 
 
@@ -20,7 +21,7 @@ class Branch(NamedTuple):
     tokens: Tokens
 
     @classmethod
-    def of(cls, tokens: Tokens) -> 'Branch':
+    def of(cls, tokens: Tokens) -> Branch:
         rows = tokens.present.any(1).nonzero()[:, 0]
         return cls(rows, Tokens(tokens.values[rows], tokens.present[rows]))
 
@@ -32,7 +33,8 @@ def sinusoids(positions: Tensor, width: int, longest: float = 10_000) -> Tensor:
 
 
 def _zero(layer: nn.Linear) -> nn.Linear:
-    nn.init.zeros_(layer.weight), nn.init.zeros_(layer.bias)
+    nn.init.zeros_(layer.weight)
+    nn.init.zeros_(layer.bias)
     return layer
 
 
@@ -45,20 +47,23 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int, condition_width: int = 0) -> None:
         super().__init__()
         self.heads = heads
-        self.from_frames, self.out = nn.Linear(width, 2 * width), nn.Linear(width, width)
+        self.from_frames = nn.Linear(width, 2 * width)
+        self.out = nn.Linear(width, width)
         if condition_width:
             self.from_condition = nn.Sequential(nn.LayerNorm(condition_width), nn.Linear(condition_width, 2 * width))
 
     def forward(self, query: Tensor, frames: Tokens, condition: Tokens | None = None) -> Tensor:
         """`frames` are layer-normalised already."""
-        pairs, present = self.from_frames(frames.values), frames.present
+        pairs = self.from_frames(frames.values)
+        present = frames.present
         if condition is not None:
             pairs = torch.cat([self.from_condition(condition.values), pairs], dim=1)
             present = torch.cat([condition.present, present], dim=1)
         keys, values = pairs.chunk(2, dim=-1)
         keys = keys.masked_fill(~present[..., None], _ABSENT).softmax(1)
         q, k, v = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in (query, keys, values))
-        return self.out((q.softmax(-1) @ (k.mT @ v)).transpose(1, 2).flatten(2))
+        attended = q.softmax(-1) @ (k.mT @ v)
+        return self.out(attended.transpose(1, 2).flatten(2))
 
 
 class ConditionFusion(nn.Module):
@@ -66,7 +71,8 @@ class ConditionFusion(nn.Module):
 
     def __init__(self, width: int, heads: int, text_width: int, stickman_width: int) -> None:
         super().__init__()
-        self.text, self.stickmen = Attention(width, heads, text_width), Attention(width, heads, stickman_width)
+        self.text = Attention(width, heads, text_width)
+        self.stickmen = Attention(width, heads, stickman_width)
 
     def forward(self, query: Tensor, frames: Tokens, text: Branch, stickmen: Branch) -> Tensor:
         fused = query
@@ -81,7 +87,8 @@ class Style(nn.Module):
 
     def __init__(self, width: int, step_width: int) -> None:
         super().__init__()
-        self.modulation, self.out = nn.Linear(step_width, 2 * width), _zero(nn.Linear(width, width))
+        self.modulation = nn.Linear(step_width, 2 * width)
+        self.out = _zero(nn.Linear(width, width))
 
     def forward(self, x: Tensor, step: Tensor) -> Tensor:
         scale, shift = self.modulation(step)[:, None].chunk(2, dim=-1)
@@ -91,8 +98,11 @@ class Style(nn.Module):
 class Layer(nn.Module):
     def __init__(self, width: int, heads: int, hidden: int, step_width: int, fusion: ConditionFusion) -> None:
         super().__init__()
-        self.norm, self.query, self.fusion = nn.LayerNorm(width), nn.Linear(width, width), fusion
-        self.latent_encoder, self.attention_style = Attention(width, heads), Style(width, step_width)
+        self.norm = nn.LayerNorm(width)
+        self.query = nn.Linear(width, width)
+        self.fusion = fusion
+        self.latent_encoder = Attention(width, heads)
+        self.attention_style = Style(width, step_width)
         self.mlp = nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width))
         self.mlp_style = Style(width, step_width)
 
@@ -119,7 +129,8 @@ class ShortcutLayer(Layer):
         fused = self.fusion(query, frames, text, stickmen)
         x = x + self.attention_style(self.latent_encoder(fused, frames) + (fused - query), step)
         padded = F.pad(F.layer_norm(x, x.shape[-1:]).to(step.dtype) * present[..., None], (0, 0, 1, 1))
-        return x + self.mlp_style(self.mlp(torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], dim=-1)), step)
+        with_neighbours = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], dim=-1)
+        return x + self.mlp_style(self.mlp(with_neighbours), step)
 
 
 class Denoiser(nn.Module):
@@ -145,14 +156,16 @@ class Denoiser(nn.Module):
         shortcuts: bool = False,
     ) -> None:
         super().__init__()
-        self.features, self.width, self.patch, self.shortcuts = features, width, patch, shortcuts
+        self.features = features
+        self.width = width
+        self.patch = patch
+        self.shortcuts = shortcuts
         self.embedding = nn.Linear(patch * features, width - 1)
         self.positions = nn.Parameter((0.02 if shortcuts else 1) * torch.randn(math.ceil(MAX_FRAMES / patch), width))
         self.step = nn.Sequential(nn.Linear(width, step_width), nn.SiLU(), nn.Linear(step_width, step_width), nn.SiLU())
+        layer_type = ShortcutLayer if shortcuts else Layer
         self.layers = nn.ModuleList(
-            (ShortcutLayer if shortcuts else Layer)(
-                width, heads, hidden, step_width, ConditionFusion(width, heads, text_width, stickman_width)
-            )
+            layer_type(width, heads, hidden, step_width, ConditionFusion(width, heads, text_width, stickman_width))
             for _ in range(layers)
         )
         self.motion_head = _zero(nn.Linear(width, patch * features))
@@ -167,7 +180,8 @@ class Denoiser(nn.Module):
         valid = frames < lengths[:, None]
         folded = F.pad(noisy * valid[..., None], (0, 0, 0, -count % self.patch)).unflatten(1, (-1, self.patch))
         x = self.embedding(folded.flatten(2))
-        x = torch.cat([x, (lengths / 100 - 1)[:, None, None].expand(-1, x.shape[1], 1)], dim=-1)
+        length_feature = (lengths / 100 - 1)[:, None, None].expand(-1, x.shape[1], 1)
+        x = torch.cat([x, length_feature], dim=-1)
         x = x + self.positions[: x.shape[1]]
         if self.shortcuts:
             x = x + sinusoids(24 * frames[:: self.patch] / lengths[:, None], self.width, longest=24)

@@ -20,7 +20,10 @@ FINAL_STAGE = 100
 STICKMAN_CHANCE = 0.2  # p(ŵ = w)
 
 Group = tuple[bool, bool]  # Whether a pass sees the text, and the stickmen.
-BOTH, TEXT, STICKMEN, NEITHER = (True, True), (True, False), (False, True), (False, False)
+BOTH = (True, True)
+TEXT = (True, False)
+STICKMEN = (False, True)
+NEITHER = (False, False)
 
 
 def noised(motion: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
@@ -34,7 +37,8 @@ def mixtures(guidance: float, generator: torch.Generator) -> Iterator[dict[Group
         if step <= FINAL_STAGE:
             yield {BOTH: 1.0}
         else:
-            yield {BOTH: guidance, STICKMEN if chance < STICKMAN_CHANCE else TEXT: guidance, NEITHER: 1 - 2 * guidance}
+            single = STICKMEN if chance < STICKMAN_CHANCE else TEXT
+            yield {BOTH: guidance, single: guidance, NEITHER: 1 - 2 * guidance}
 
 
 @torch.no_grad()
@@ -42,7 +46,8 @@ def sample(
     denoiser: Denoiser, lengths: Tensor, text: Tokens, stickmen: Tokens, guidance: float, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
     """(B, L, features) standardised motions, and the (B, 3) frames chosen for the stickmen, freely among all."""
-    has_text, has_stickmen = bool(text.present.any()), bool(stickmen.present.any())
+    has_text = bool(text.present.any())
+    has_stickmen = bool(stickmen.present.any())
     x = torch.randn(len(lengths), int(lengths.max()), denoiser.features, generator=generator).to(lengths.device)
     signals = [*SIGNAL[SAMPLED_STEPS].tolist(), 1.0]
     branches: dict[tuple[Group, ...], list[Branch]] = {}
@@ -50,8 +55,10 @@ def sample(
         weights: dict[Group, float] = defaultdict(float)
         for (sees_text, sees_stickmen), weight in mixture.items():  # Without a condition, groups fall together.
             weights[sees_text and has_text, sees_stickmen and has_stickmen] += weight
-        if (groups := tuple(weights)) not in branches:
-            branches[groups] = list(map(_seen_by, (text, stickmen), zip(*groups, strict=True)))
+        groups = tuple(weights)
+        if groups not in branches:
+            with_text, with_stickmen = zip(*groups, strict=True)
+            branches[groups] = [_seen_by(text, with_text), _seen_by(stickmen, with_stickmen)]
         steps = lengths.new_full([len(groups) * len(x)], SAMPLED_STEPS[index])
         guesses, scores = denoiser(x.repeat(len(groups), 1, 1), lengths.repeat(len(groups)), steps, *branches[groups])
         clean = sum(weight * guess for weight, guess in zip(weights.values(), guesses.split(len(x)), strict=True))

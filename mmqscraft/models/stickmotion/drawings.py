@@ -12,8 +12,10 @@ from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES, framed, resam
 
 WHAT_TO_DRAW = 'draw six: a round head, a spine, two arms and two legs, each without lifting the pen'
 MAX_STROKES = 100  # More are not tidied, only counted.
-# As shares of the drawing's size: a slip of the pen, a stroke's width, and the widest gap at a joint.
-SPECK, WIDTH, GAP = 0.015, 0.025, 0.3
+# As shares of the drawing's size:
+SPECK = 0.015  # A slip of the pen.
+WIDTH = 0.025  # A stroke's width.
+GAP = 0.3  # The widest gap at a joint.
 LEAST_ROUNDNESS = 0.5
 
 
@@ -43,7 +45,9 @@ def _roundness(line: np.ndarray) -> float:
     """1 for a circle, and 0 for a straight line. It is taken on few points, so that a tremor does not count."""
     line = _even(line, 13)
     x, y = line.T
-    return 2 * np.pi * abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / _length(np.vstack([line, line[:1]])) ** 2
+    area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    perimeter = _length(np.vstack([line, line[:1]]))
+    return 4 * np.pi * area / perimeter**2
 
 
 def _tidied(strokes: list[np.ndarray]) -> list[np.ndarray]:
@@ -62,7 +66,8 @@ def _tidied(strokes: list[np.ndarray]) -> list[np.ndarray]:
 def _centre_line(stroke: np.ndarray) -> np.ndarray:
     """Brushes save a stroke as its outline, which folds onto itself at the tips."""
     if np.linalg.norm(stroke[0] - stroke[-1]) < SPECK and _roundness(stroke) < LEAST_ROUNDNESS:
-        loop, steps = _even(stroke, 4 * POINTS + 1)[:-1], np.arange(2 * POINTS + 1)
+        loop = _even(stroke, 4 * POINTS + 1)[:-1]
+        steps = np.arange(2 * POINTS + 1)
         there, back = (loop[(steps[:, None] + way * steps) % len(loop)] for way in (1, -1))
         widths = np.linalg.norm(there - back, axis=-1).mean(1)
         if widths.min() < 2 * WIDTH:
@@ -79,13 +84,15 @@ def _body(head: np.ndarray, lines: list[np.ndarray]) -> list[np.ndarray]:
 
     castings = []
     for chosen, way in product(range(len(lines)), (1, -1)):
-        spine, limbs = lines[chosen][::way], lines[:chosen] + lines[chosen + 1 :]
+        spine = lines[chosen][::way]
+        limbs = lines[:chosen] + lines[chosen + 1 :]
         # Arms that hang beside the spine end where it does, but it is the straighter way from the head to the hips.
         detour = _length(np.vstack([head.mean(0), spine[::9]])) - np.linalg.norm(spine[-1] - head.mean(0))
         for arms in combinations(range(4), 2):
             order = [*arms, *(limb for limb in range(4) if limb not in arms)]
             places = [spine[: 2 * POINTS // 5]] * 2 + [spine[-1:]] * 2
-            gaps, turned = zip(*map(attached, [limbs[limb] for limb in order], places), strict=True)
+            joined = [attached(limbs[limb], place) for limb, place in zip(order, places, strict=True)]
+            gaps, turned = zip(*joined, strict=True)
             neck = min(cdist(spine[:1], head).min(), np.linalg.norm(spine[0] - head.mean(0)))
             castings.append((neck + sum(gaps) + detour, max(neck, *gaps), spine, turned))
     _, widest, spine, turned = min(castings, key=lambda casting: casting[0])

@@ -62,7 +62,8 @@ class PoseDecoder(nn.Module):
             return [nn.Linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), nn.Dropout(dropout)]
 
         self.shape = candidates, bones, 3
-        self.embedding, self.head = nn.Linear(before, width), nn.Linear(width, candidates * bones * 3)
+        self.embedding = nn.Linear(before, width)
+        self.head = nn.Linear(width, candidates * bones * 3)
         self.blocks = nn.ModuleList(nn.Sequential(*layer(), *layer()) for _ in range(blocks))
 
     def forward(self, vectors: Tensor) -> Tensor:
@@ -91,8 +92,11 @@ class TextEncoder(nn.Module):
         noise: float = 0.0,
     ) -> None:
         super().__init__()
-        self.language, self.features, self.noise = language, features, noise
-        self.embedding, self.norm = nn.Linear(features, width), nn.LayerNorm(width)
+        self.language = language
+        self.features = features
+        self.noise = noise
+        self.embedding = nn.Linear(features, width)
+        self.norm = nn.LayerNorm(width)
         self.transformer = _transformer(width, layers, heads, hidden, 0.0, 'gelu')
 
     def forward(self, words: Tokens) -> Tokens:

@@ -21,7 +21,8 @@ class MotionEvaluator(nn.Module):
 
     def __init__(self, features: int, language: str, text_features: int, width: int = 512) -> None:
         super().__init__()
-        self.language, self.standardiser = Language(language, text_features), Standardiser(features)
+        self.language = Language(language, text_features)
+        self.standardiser = Standardiser(features)
         self.convolutions = nn.ModuleList(
             nn.Conv1d(width if index else features - CONTACTS, width, 5, stride=2, padding=2) for index in range(3)
         )
@@ -34,7 +35,8 @@ class MotionEvaluator(nn.Module):
         x = self.standardiser(features)[..., :-CONTACTS]
         valid = torch.arange(x.shape[1], device=x.device) < lengths[:, None]
         for convolution in self.convolutions:
-            x, valid = F.gelu(convolution((x * valid[..., None]).mT).mT), valid[:, ::2]
+            x = F.gelu(convolution((x * valid[..., None]).mT).mT)
+            valid = valid[:, ::2]
         return _pooled(self.motion_head, x, valid)
 
     def sentences(self, sentences: Sequence[str]) -> Tensor:
@@ -49,4 +51,5 @@ class MotionEvaluator(nn.Module):
 
 
 def _pooled(head: nn.Module, x: Tensor, valid: Tensor) -> Tensor:
-    return F.normalize(head((x * valid[..., None]).sum(1) / valid.sum(1, keepdim=True)).float(), dim=-1)
+    mean = (x * valid[..., None]).sum(1) / valid.sum(1, keepdim=True)
+    return F.normalize(head(mean).float(), dim=-1)

@@ -24,7 +24,8 @@ class Language:
     """Not a module: its weights stay out of checkpoints, model files and DDP, and are loaded when first needed."""
 
     def __init__(self, name: str, features: int) -> None:
-        self.name, self.features = name, features
+        self.name = name
+        self.features = features
         # Holds a sentence's features, once they are known.
         self._slot: Callable[[str], list[Tensor]] = lru_cache(REMEMBERED)(lambda sentence: [])
 
@@ -46,7 +47,8 @@ class Language:
     def _read(self, sentences: list[str], device: torch.device) -> list[Tensor]:
         tokenizer, model = self._parts
         tokens = tokenizer(sentences, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors='pt')
-        ids, mask = tokens.input_ids.to(device), tokens.attention_mask.to(device)
+        ids = tokens.input_ids.to(device)
+        mask = tokens.attention_mask.to(device)
         with torch.no_grad(), full_precision(device):
             features = model.to(device)(input_ids=ids, attention_mask=mask).last_hidden_state
         if features.shape[-1] != self.features:

@@ -10,11 +10,9 @@ WINDOWS = ((0, 1 / 4), (3 / 8, 5 / 8), (3 / 4, 1))
 
 def windows(lengths: Tensor) -> Tensor:
     """(B, 3, 2): the first and the last frame of each stickman's window."""
-    return (
-        (lengths[:, None, None] * torch.tensor(WINDOWS, device=lengths.device))
-        .long()
-        .minimum(lengths[:, None, None] - 1)
-    )
+    lengths = lengths[:, None, None]
+    frames = (lengths * torch.tensor(WINDOWS, device=lengths.device)).long()
+    return frames.minimum(lengths - 1)
 
 
 def candidates_loss(candidates: Tensor, bones: Tensor) -> tuple[Tensor, Tensor]:
@@ -36,14 +34,18 @@ class MotionLoss(nn.Module):
 
     def __init__(self, index_weight: float = 1.0, velocity_weight: float = 0.0, window_weight: float = 0.0) -> None:
         super().__init__()
-        self.index_weight, self.velocity_weight, self.window_weight = index_weight, velocity_weight, window_weight
+        self.index_weight = index_weight
+        self.velocity_weight = velocity_weight
+        self.window_weight = window_weight
 
     def forward(
         self, guess: Tensor, scores: Tensor, motion: Tensor, lengths: Tensor, frames: Tensor, given: Tensor, pose: slice
     ) -> dict[str, Tensor]:
         """The stickmen that are (B, 3) `given` were drawn from `frames`. `pose` is the features' position block."""
         times = torch.arange(motion.shape[1], device=motion.device)
-        valid, error, chances = times < lengths[:, None], guess - motion, scores.softmax(1)
+        valid = times < lengths[:, None]
+        error = guess - motion
+        chances = scores.softmax(1)
         drawn = motion[..., pose].take_along_dim(frames[..., None], 1)
         distances = (guess[:, :, None, pose] - drawn[:, None]).square().mean(-1)
         terms = {

@@ -47,8 +47,10 @@ class StickMotion(nn.Module):
     ) -> None:
         super().__init__()
         self.stickman_encoder = stickman_encoder.requires_grad_(False)
-        self.text_encoder, self.denoiser = text_encoder, denoiser
-        self.armature, self.guidance = ARMATURES[armature], guidance
+        self.text_encoder = text_encoder
+        self.denoiser = denoiser
+        self.armature = ARMATURES[armature]
+        self.guidance = guidance
         self.language = Language(text_encoder.language, text_encoder.features)
         self.standardiser = Standardiser(denoiser.features)
         width = stickman_encoder.out
@@ -57,7 +59,7 @@ class StickMotion(nn.Module):
 
     def conditions(self, sentences: Sequence[str], stickmen: Tensor, given: Tensor) -> tuple[Tokens, Tokens]:
         """B sentences, empty for none, and (B, 3, 6, 64, 2) stickmen, of which those (B, 3) `given` count."""
-        with full_precision(given.device):  # Under a CPU's autocast, torch 2.1's frozen transformer layers fail.
+        with full_precision(given.device):  # As in sampling, so that training sees the same vectors.
             vectors = self.stickman_encoder.eval()(stickmen.flatten(0, 1)).unflatten(0, given.shape)
         vectors = nn.functional.layer_norm(vectors, vectors.shape[-1:])
         text = self.text_encoder(self.language(sentences, given.device))

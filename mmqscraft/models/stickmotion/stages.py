@@ -56,8 +56,10 @@ class StickmanStage(MotionStage):
         self, encoder: Config, decoder: Config, armature: str, hand: Config | None = None, precision: str = 'fp32'
     ) -> None:
         super().__init__(precision)
-        self.encoder, self.decoder = build(encoder), build(decoder)
-        self.armature, self.hand = ARMATURES[armature], Hand(**hand or {})
+        self.encoder = build(encoder)
+        self.decoder = build(decoder)
+        self.armature = ARMATURES[armature]
+        self.hand = Hand(**hand or {})
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         stickmen = _draw(self.hand, batch['poses'], self.armature).flatten(0, 1)
@@ -97,9 +99,11 @@ class DiffusionStage(MotionStage):
     ) -> None:
         super().__init__(precision)
         self.network: StickMotion = build(network)
-        self.network_config, self.motion_loss = network, build(loss)
+        self.network_config = network
+        self.motion_loss = build(loss)
         self.evaluator = None if evaluator is None else build(evaluator).requires_grad_(False)
-        self.earlier, self.hand = earlier or {}, Hand(**hand or {})
+        self.earlier = earlier or {}
+        self.hand = Hand(**hand or {})
 
     def init_weights(self) -> None:
         frozen = {'stickman': (self.network.stickman_encoder, 'encoder.'), 'evaluator': (self.evaluator, 'evaluator.')}
@@ -109,7 +113,9 @@ class DiffusionStage(MotionStage):
                 load_strictly(module, stage_weights(stage, path, prefix), path)
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
-        network, lengths, given = self.network, batch['length'], batch['given']
+        network = self.network
+        lengths = batch['length']
+        given = batch['given']
         motion = network.standardiser(batch['motion'][:, : lengths.max()])
         conditions = network.conditions(batch['caption'], _draw(self.hand, batch['poses'], network.armature), given)
         steps = torch.randint(STEPS, [len(motion)], device=motion.device)
@@ -120,7 +126,8 @@ class DiffusionStage(MotionStage):
         )
 
     def predict(self, batch: Batch) -> list[dict[str, Any]]:
-        network, lengths = self.network, batch['length']
+        network = self.network
+        lengths = batch['length']
         generator = torch.Generator().manual_seed(int(batch['index'][0]))
         stickmen = _draw(Hand(generator=generator), batch['poses'], network.armature)
         generated, chosen = network(batch['caption'], stickmen, batch['given'], lengths, generator)

@@ -12,13 +12,15 @@ from torch import Tensor
 
 from mmqscraft.poses.mocap.armature import Armature
 
-STROKES, POINTS = 6, 64
+STROKES = 6
+POINTS = 64
 LIMBS = tuple(
     tuple(f'{side}_{part}' for part in parts)
     for parts in (('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'))
     for side in ('right', 'left')
 )
-POINTS_PER_BONE, HEAD_POINTS = 20, 64
+POINTS_PER_BONE = 20
+HEAD_POINTS = 64
 _KERNEL = 8  # Points each way: twice the widest smoothing.
 
 
@@ -32,7 +34,8 @@ def resampled(strokes: Tensor, count: int = POINTS) -> Tensor:
     along = F.pad((strokes.diff(dim=-2).norm(dim=-1) + 1e-9).cumsum(-1), (1, 0))
     wanted = along[..., -1:] * torch.linspace(0, 1, count).to(strokes)
     after = torch.searchsorted(along, wanted).clamp(1, along.shape[-1] - 1)
-    start, end = along.gather(-1, after - 1), along.gather(-1, after)
+    start = along.gather(-1, after - 1)
+    end = along.gather(-1, after)
     first, second = (strokes.take_along_dim(index[..., None], -2) for index in (after - 1, after))
     return first.lerp(second, ((wanted - start) / (end - start).clamp_min(1e-12))[..., None])
 
@@ -67,7 +70,10 @@ class Hand:
         side_views: float = 0.0,
         generator: torch.Generator | None = None,
     ) -> None:
-        self.proportions, self.head, self.side_views, self.generator = proportions, head, side_views, generator
+        self.proportions = proportions
+        self.head = head
+        self.side_views = side_views
+        self.generator = generator
 
     def draw(self, poses: Tensor, armature: Armature) -> Tensor:
         """(B, J, 3) poses that face +z to (B, 6, 64, 2) stickmen."""
@@ -112,7 +118,8 @@ class Hand:
 
     def _roughened(self, lines: Tensor) -> Tensor:
         """Gaussian noise that builds up along (B, S, n, 2) lines, then a Gaussian filter; both twice."""
-        strokes, taps = lines.shape[1], torch.arange(-_KERNEL, _KERNEL + 1, device=lines.device)
+        strokes = lines.shape[1]
+        taps = torch.arange(-_KERNEL, _KERNEL + 1, device=lines.device)
         shake = self._uniform(0.003, 0.012, lines, strokes, 1, 1)
         kernel = (-0.5 * (taps / self._uniform(0.3, 2.8, lines, strokes, 1)) ** 2).softmax(-1)
         kernel = kernel.flatten(0, 1).repeat_interleave(2, dim=0)[:, None]
@@ -125,7 +132,8 @@ class Hand:
     def _head(self, like: Tensor) -> Tensor:
         """Step 4: (B, 1, 64, 2). A circle from any start, squashed along any axis, whose ends run on."""
         steps = torch.linspace(0, 1, HEAD_POINTS, device=like.device)
-        before, after = self._uniform(0, 0.3, like, 1), self._uniform(0, 0.6, like, 1)
+        before = self._uniform(0, 0.3, like, 1)
+        after = self._uniform(0, 0.6, like, 1)
         angles = steps * (2 * math.pi + before + after) - before
         on_circle = angles.clamp(0, 2 * math.pi)
         start, axis = self._uniform(0, 2 * math.pi, like, 2, 1).unbind(1)

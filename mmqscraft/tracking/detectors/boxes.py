@@ -2,6 +2,7 @@
 
 import warnings
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -53,9 +54,8 @@ class DetrBoxes:
         self.device = pick_device(device)
         try:
             self.processor = DetrImageProcessor.from_pretrained(model)
-            self.model, report = DetrForObjectDetection.from_pretrained(
-                model, use_safetensors=True, output_loading_info=True
-            )
+            loaded: Any = DetrForObjectDetection.from_pretrained(model, use_safetensors=True, output_loading_info=True)
+            self.model, report = loaded
             if report['missing_keys']:
                 raise OSError(f'{report["missing_keys"][0]} is missing from them')
         except OSError as error:
