@@ -9,8 +9,10 @@ from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.media.photo import read_photo, resize
 from mmqscraft.models.renderer import RenderOptions
+from mmqscraft.poses.files.pose_file import write_pose_file
+from mmqscraft.poses.motion import Motion
 from tests.figures import Figure
-from tests.footage import beep, beep_time, dance, difference, on_wall, read_video, write_video
+from tests.footage import beep, beep_time, dance, difference, on_wall, read_video, true_poses, write_video
 from tests.helpers import flags, mmqscraft, run
 
 PERSON = Figure(look=0, dance=3)
@@ -34,7 +36,10 @@ def test_the_person_follows_the_driver(animator, tmp_path, retarget):
 def test_pixels_away_from_the_person_are_the_photos_own(animator, tmp_path):
     photo = np.random.default_rng(0).integers(120, 136, (401, 903, 3), dtype=np.uint8)
     photo[100:356, 600:856] = PHOTO
-    result = pictures_in(animator.animate(photo, dance(), tmp_path / 'frames'))
+    pose = PERSON.keypoints(0) * (256, 256, 1) + (600, 100, 0)
+    write_pose_file(Motion('pose', pose[None], np.zeros(1), 1, None), tmp_path / 'pose.json')
+    driver = Motion('dance', true_poses(), np.arange(12) / 12, 1, (320, 256))
+    result = pictures_in(animator.animate(photo, driver, tmp_path / 'frames', photo_pose=tmp_path / 'pose.json'))
     assert result.shape[1:] == photo.shape
     rows, columns = np.nonzero((result != photo).any((0, 3)))
     assert 60 < rows.min() < 150 < 330 < rows.max() < 390
@@ -68,7 +73,7 @@ def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(model, tmp_
     assert 0.01 < (skeleton.max(-1) > 100).mean() < 0.2
 
     done = run(sys.executable, '-c', program, 'train', 'qscraft_small', status=1)
-    assert done.stderr.endswith('is not installed; run: pip install "mmcv-lite>=2.0,<2.2"\n')
+    assert done.stderr.endswith('run: pip install "mmqscraft[lite]"\n')
     assert done.stderr.count('\n') == 1
 
 

@@ -169,6 +169,21 @@ def test_the_demo_needs_no_training_and_make_takes_any_file_names(tmp_path):
     assert 'VIDEO' in run(*command, status=2, cwd=PROJECT).stderr
 
 
+@pytest.mark.parametrize(('name', 'flags'), [('photo.png', []), ('driver.mp4', []), ('model.safetensors', ['--train'])])
+def test_the_demo_does_not_replace_a_users_file(tmp_path, capfd, name, flags):
+    (tmp_path / name).write_text('Mine.')
+    assert f'{name}: the demo did not write this file' in refusal(capfd, 'demo', '--out', tmp_path, *flags)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['Mine.']
+
+
+def test_the_demo_replaces_its_own_files_until_they_are_changed(tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr('mmqscraft.apis.demo.SECONDS', 0.08)
+    for _ in range(2):
+        assert mmqscraft('demo', '--out', tmp_path) == 0
+    Image.new('RGB', (8, 8)).save(tmp_path / 'photo.png')
+    assert 'photo.png: the demo did not write this file' in refusal(capfd, 'demo', '--out', tmp_path)
+
+
 def test_options_that_belong_to_the_other_recipe_are_refused(model, tmp_path, capfd):
     Image.fromarray(Person(0).shoot(rest_posture()).image).save(photo := tmp_path / 'photo.png')
     Image.new('RGB', (64, 64)).save(blank := tmp_path / 'blank.png')

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+from mmqscraft.media.sound import has_usable_sound
 from mmqscraft.media.video import open_video
 from mmqscraft.media.writers import Output, Timeline
 from tests.footage import beep, beep_time, dance, difference, read_video, write_video
@@ -15,7 +16,7 @@ UNEVEN = np.cumsum([0, 40, 20, 100, 30, 30, 250, 40, 20, 60, 40, 40]) / 1000
 def copy(source, out):
     video = open_video(source)
     times, frames = zip(*video.frames(), strict=True)
-    timeline = Timeline(np.array(times), video.duration, video if video.has_sound else None)
+    timeline = Timeline(np.array(times), video.duration, video if has_usable_sound(video) else None)
     with Output.checked(out, []).writer(out, timeline) as write:
         for frame in frames:
             write(frame)
@@ -64,6 +65,72 @@ def test_sound_stays_in_step_and_ends_with_the_picture(tmp_path, kind, video_sta
     assert beep_time(out) - read_video(out)[1][0] == pytest.approx(expected, abs=0.01)
     with av.open(str(out)) as container:
         assert container.duration / av.time_base == pytest.approx(0.48, abs=0.06)
+
+
+def with_sound(path, parts, damaged=()):
+    """A second of video with AC-3 sound, whose (layout, rate) `parts` take turns. It beeps at 0.8 s."""
+    with av.open(str(path), 'w') as container:
+        video = container.add_stream('mpeg4', 25)
+        sound = container.add_stream('ac3', parts[0][1], layout=parts[0][0])
+        for _ in range(25):
+            container.mux(video.encode(av.VideoFrame(640, 480, 'yuv420p')))
+        container.mux(video.encode(None))
+        time = count = 0
+        for number, (layout, rate) in enumerate(parts, 1):
+            encoder = av.CodecContext.create('ac3', 'w')
+            encoder.format, encoder.layout, encoder.sample_rate = 'fltp', layout, rate
+            while time < number / len(parts):
+                times = float(time) + np.arange(1536) / rate
+                wave = (0.5 * np.sin(2 * np.pi * 880 * times) * (times >= 0.8)).astype(np.float32)
+                frame = av.AudioFrame.from_ndarray(np.tile(wave, (encoder.layout.nb_channels, 1)), 'fltp', layout)
+                frame.sample_rate = rate
+                (encoded,) = encoder.encode(frame)
+                packet = av.Packet(bytes(encoded.size) if count in damaged else bytes(encoded))
+                packet.stream, packet.time_base = sound, Fraction(1, rate)
+                packet.pts = packet.dts = round(time * rate)
+                container.mux(packet)
+                time += Fraction(1536, rate)
+                count += 1
+    return path
+
+
+@pytest.mark.parametrize(
+    ('parts', 'damaged', 'message'),
+    [
+        ([('stereo', 48_000), ('5.1(side)', 48_000)], (), ''),
+        ([('mono', 44_100), ('stereo', 32_000), ('mono', 44_100)], (), ''),
+        ([('stereo', 48_000)], (10,), 'in.mkv: its sound is damaged in 1 of its packets'),
+    ],
+)
+def test_sound_that_changes_or_is_damaged_stays_in_step(tmp_path, caplog, parts, damaged, message):
+    out = copy(with_sound(tmp_path / 'in.mkv', parts, damaged), tmp_path / 'out.mp4')
+    assert beep_time(out) == pytest.approx(0.8, abs=0.012)
+    assert len(caplog.messages) == bool(message)
+    assert message in caplog.text
+
+
+def test_sound_that_cannot_be_read_is_left_out_with_a_message(tmp_path, caplog):
+    out = copy(with_sound(tmp_path / 'in.mkv', [('stereo', 48_000)], range(100)), tmp_path / 'out.mp4')
+    with av.open(str(out)) as container:
+        assert not container.streams.audio
+    assert 'in.mkv: its sound cannot be read' in caplog.text
+
+
+def test_a_gif_follows_a_change_of_colours(tmp_path):
+    frames = np.concatenate([dance(3), 255 - dance(3), dance(3)])
+    with Image.open(copy(write_video(tmp_path / 'in.mp4', frames), tmp_path / 'out.gif')) as gif:
+        assert difference([np.array(frame.convert('RGB')) for frame in ImageSequence.Iterator(gif)], frames) < 3
+
+
+@pytest.mark.parametrize('before', [0, 10])
+def test_an_error_in_the_writing_thread_reaches_the_caller(tmp_path, before):
+    def write_all():
+        with Output(tmp_path / 'frames', '').writer(tmp_path / 'frames', Timeline(np.arange(11), 11)) as write:
+            for index in range(11):
+                write(np.zeros((4, 4, 7 if index == before else 3), np.uint8))
+
+    with pytest.raises(TypeError, match='Cannot handle this data type'):
+        write_all()
 
 
 def test_a_fast_gif_drops_frames_and_keeps_its_length(tmp_path):

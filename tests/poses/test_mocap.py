@@ -1,10 +1,12 @@
 import re
+from unittest.mock import patch
 
 import bvhio
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyglm import glm
 from scipy.spatial.transform import Rotation
 
 from mmqscraft.datasets.motions.actions import performance
@@ -12,11 +14,11 @@ from mmqscraft.errors import UserError
 from mmqscraft.evaluation.motion_formulas import bone_variation, foot_sliding
 from mmqscraft.poses.mocap.armature import HUMANML3D
 from mmqscraft.poses.mocap.bvh import bvh_text, parse_bvh
-from mmqscraft.poses.mocap.camera import SIDE, Camera
+from mmqscraft.poses.mocap.camera import PIXELS_PER_METRE, SIDE, Camera
 from mmqscraft.poses.mocap.captures import Take, read_take
 from mmqscraft.poses.mocap.features import headings, to_features, to_joints, turned
 from mmqscraft.poses.mocap.rigid import finished, fitted
-from mmqscraft.poses.skeleton import JOINT
+from mmqscraft.poses.skeleton import BODY, JOINT
 from tests.helpers import real_data, real_mocap
 
 LIMBS = [joint for part in ('shoulder', 'elbow', 'wrist', 'hip', 'knee', 'ankle') for joint in HUMANML3D.both(part)]
@@ -66,7 +68,9 @@ def written(folder, text):
 
 
 def positions_by_bvhio(path, names, frame):
-    root = bvhio.readAsHierarchy(str(path))
+    # In pyglm 2.8.5, which bvhio needs, `rotate` gives a quaternion's z the wrong sign.
+    with patch.object(glm, 'rotate', lambda turn, angle, axis: turn * glm.angleAxis(angle, glm.vec3(axis))):
+        root = bvhio.readAsHierarchy(str(path))
     root.loadPose(frame)
     return np.array([list(root.filter(name, isEqual=True)[0].PositionWorld) for name in names])
 
@@ -144,17 +148,41 @@ def test_units_the_up_axis_and_the_texts_form_do_not_matter(tmp_path, kick):
         np.testing.assert_allclose(read_take(written(tmp_path, text)).joints, clean, atol=1e-3)
 
 
+@pytest.mark.parametrize('miscount', [-1, 1])
+def test_a_count_of_frames_that_is_off_by_one_does_not_matter(tmp_path, kick, miscount):
+    text = re.sub(r'Frames: \d+', f'Frames: {len(kick.path) + miscount}', bvh_text(*kick))
+    assert len(read_take(written(tmp_path, text)).joints) == len(kick.path)
+
+
+@pytest.mark.parametrize('rest_height', [0, 95])
+def test_a_calibration_frame_sets_neither_the_floor_nor_the_camera(tmp_path, rest_height):
+    joints = turned(performance(KICK)[1][:8], 1.5) + np.array([2, 0, -1])
+    text = bvh_text(*fitted(joints, HUMANML3D))
+    clean = read_take(written(tmp_path, text)).joints
+    calibrated = re.sub(r'(Frame Time.*\n)', rf'\g<1>0 {rest_height}{" 0" * 67}\n', text)
+    np.testing.assert_allclose(read_take(written(tmp_path, calibrated)).joints, clean, atol=1e-6)
+
+
+@given(st.integers(0, 43), st.integers(0, 40))
+def test_no_real_first_frame_is_taken_for_a_calibration(tmp_path_factory, seed, start):
+    joints = performance(seed)[1][start : start + 10]
+    path = written(tmp_path_factory.mktemp('take'), bvh_text(*fitted(joints, HUMANML3D)))
+    assert len(read_take(path).joints) == len(joints)
+
+
 @pytest.mark.parametrize(
     ('damage', 'message'),
     [
         (lambda text: text[:-200], 'cut short'),
-        (lambda text: text[: text.rindex('\n', 0, -1)], r'declares \d+ frames'),
+        (lambda text: text.rsplit('\n', 3)[0], r'declares \d+ frames'),
         (lambda text: text[:900], 'needs a HIERARCHY, then MOTION'),
         (lambda text: text.replace('0.050000', '0'), 'Frame Time'),
         (lambda text: text.replace('left_wrist', 'paw'), 'no joint is named as the left hand or wrist'),
         (lambda text: text.replace('Xrotation', 'Wrotation'), 'cannot read the line'),
         (lambda text: text.replace('}', '', 1), 'incomplete'),
         (lambda text: re.sub(r'\S+\n$', 'nan\n', text), 'not finite'),
+        (lambda text: text[: text.rindex('\n', 0, -1) + 1] + '1e300 ' * 69, 'far too large'),
+        (lambda text: text[: text.rindex('\n', 0, -1) + 1] + '1e10 ' * 69, 'further from its origin'),
     ],
 )
 def test_a_bad_bvh_file_is_refused_with_its_cause(tmp_path, kick, damage, message):
@@ -168,6 +196,20 @@ def test_the_camera_has_left_and_right_as_a_real_one_does(azimuth, left, front):
     x = Camera(azimuth).film(Take(joints, 20), 'standing').keypoints[0, :, 0]
     assert np.sign(round((x[JOINT['left_shoulder']] - x[JOINT['right_shoulder']]) / 50)) == left
     assert np.sign(round((x[JOINT['nose']] - (x[JOINT['left_ear']] + x[JOINT['right_ear']]) / 2) / 20)) == front
+
+
+@given(st.integers(0, 43), st.floats(-180, 180), st.floats(-80, 80))
+def test_the_camera_keeps_depth_so_that_the_body_is_only_turned(seed, azimuth, elevation):
+    joints = performance(seed)[1][30:31]
+    motion = Camera(azimuth, elevation).film(Take(joints, 30), 'still')
+    seen = np.column_stack([motion.keypoints[0, :, :2], motion.depth[0]]) / PIXELS_PER_METRE
+    hips = seen[[JOINT['left_hip'], JOINT['right_hip']]].mean(0)
+    limbs = seen[[BODY.index(HUMANML3D.joints[joint]) for joint in LIMBS]] - hips
+    true = joints[0, LIMBS] - joints[0, HUMANML3D.both('hip')].mean(0)
+    _, misfit = Rotation.align_vectors(limbs, true)  # With z towards the camera, they would be mirror images.
+    assert misfit < 1e-2
+    assert hips[2] == pytest.approx(0, abs=1e-6)
+    assert motion.exact
 
 
 def test_the_camera_keeps_a_walker_in_the_frame():

@@ -5,9 +5,9 @@ state between calls.
 """
 
 import math
-from itertools import product
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
@@ -22,7 +22,7 @@ from mmqscraft.tracking.detectors.networks import Network
 _FINDER = Network('pose_detection', ['Identity', 'Identity_1'], signed=True)
 _OUTPUTS = ['Identity', 'Identity_1', 'Identity_3', 'Identity_4']  # Points, presence, heatmaps, points in metres.
 _LANDMARKER = Network('pose_landmark_full', _OUTPUTS, streams=2)
-_SEGMENTER = Network('pose_landmark_full', [*_OUTPUTS, 'Identity_2'])
+_SEGMENTER = Network('pose_landmark_full', [*_OUTPUTS, 'Identity_2'], float32=True)
 _ANCHORS = np.concatenate(
     [
         (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T.repeat(boxes, axis=0) + 0.5) * 224 / cells

@@ -24,13 +24,17 @@ class Network:
         outputs: The outputs to give, by name. The layers that only the others need are not run.
         signed: Whether it takes pixels from -1 to 1, not from 0 to 1.
         streams: How many calls can run side by side, each on one core.
+        float32: Never use 16 bits, which can move the edge of a mask by a pixel.
     """
 
-    def __init__(self, name: str, outputs: Sequence[str], signed: bool = False, streams: int = 1) -> None:
+    def __init__(
+        self, name: str, outputs: Sequence[str], signed: bool = False, streams: int = 1, float32: bool = False
+    ) -> None:
         self.name = name
         self.outputs = outputs
         self.signed = signed
         self.streams = streams
+        self.float32 = float32
         self._compiled: ov.CompiledModel | None = None
         self._compiling = threading.Lock()
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
@@ -71,6 +75,7 @@ class Network:
             'NUM_STREAMS': self.streams,
             'INFERENCE_NUM_THREADS': self.streams,
             'ENABLE_CPU_PINNING': False,
+            'EXECUTION_MODE_HINT': 'ACCURACY' if self.float32 else 'PERFORMANCE',
         }
 
 
