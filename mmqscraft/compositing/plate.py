@@ -15,17 +15,20 @@ PATCH = 12
 SURROUNDINGS = 0.3  # How far around the hole to look, as a share of its longer side.
 # What it costs to fetch from one working side away, across and down. Scenes come in horizontal bands.
 TRAVEL = (0.1, 2.0)
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 
 
 def filled(photo: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """A copy of (H, W, 3) uint8 pixels with the boolean hole filled."""
-    plate, rows, columns = photo.copy(), np.flatnonzero(hole.any(1)), np.flatnonzero(hole.any(0))
-    if not len(rows) or hole.all():
+    plate = photo.copy()
+    if not hole.any() or hole.all():
         return plate
+    rows = np.flatnonzero(hole.any(1))
+    columns = np.flatnonzero(hole.any(0))
     room = round(SURROUNDINGS * max(np.ptp(rows), np.ptp(columns))) + PATCH
     window = tuple(slice(max(axis.min() - room, 0), axis.max() + room) for axis in (rows, columns))
-    pixels, gap = torch.from_numpy(plate[window]).permute(2, 0, 1), torch.from_numpy(hole[window])
+    pixels = torch.from_numpy(plate[window]).permute(2, 0, 1)
+    gap = torch.from_numpy(hole[window])
     shape = _scaled(gap.shape, min(WORKING_SIDE / max(gap.shape), 1), PATCH)
     cover = _shrunk(~gap[None], shape)
     small = _shrunk(pixels * ~gap, shape) / (255 * cover.clamp(min=1e-6))
@@ -52,17 +55,17 @@ def _scaled(shape: torch.Size, scale: float, least: int) -> Shape:
 
 def _complete(image: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
     """The filled (1, 3, h, w) image, and (N, 4) corners as y, x: of each patch on the hole, then of its match."""
-    steps = F.pad(image.diff(dim=2)[..., 1:].abs() + image.diff(dim=3)[:, :, 1:].abs(), (1, 0, 1, 0), 'replicate')
-    clear = -F.max_pool2d(-known, 5, 1, 2)
-    texture = spread(F.avg_pool2d(steps.mean(1, keepdim=True), 3, 1, 1), clear)
-    image = torch.cat([image, texture], 1)
-    guess, moves = _along_rows(image, known) if known.any() else image, torch.zeros(0, 4)
+    image = torch.cat([image, _texture(image, known)], 1)
+    guess = _along_rows(image, known) if known.any() else image
+    moves = torch.zeros(0, 4)
     for shrink, patch, rounds in ((4, 6, 3), (2, 8, 3), (1, PATCH, 2)):
         shape = _scaled(image.shape[2:], 1 / shrink, patch)
-        level, seen = F.adaptive_avg_pool2d(image, shape), -F.adaptive_max_pool2d(-known, shape)
+        level = F.adaptive_avg_pool2d(image, shape)
+        seen = -F.adaptive_max_pool2d(-known, shape)
         guess = F.interpolate(guess, shape, mode='bilinear', antialias=True).lerp(level, seen)
         gaps = F.avg_pool2d(1 - seen, patch, 1)[0, 0] > 0
-        sources, targets = (~gaps).nonzero(), gaps.nonzero()
+        sources = (~gaps).nonzero()
+        targets = gaps.nonzero()
         last = torch.tensor(gaps.shape) - 1
         targets = targets[((targets % (patch // 2) == 0) | (targets == last)).all(1)]
         sources = sources[sources.sum(1) % 2 == 0] if shrink == 1 else sources
@@ -79,6 +82,14 @@ def _complete(image: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
             guess = _blend(candidates[best], targets, patch, shape).lerp(level, seen)
         moves = found if shrink == 1 else moves
     return guess[:, :3], moves
+
+
+def _texture(image: Tensor, known: Tensor) -> Tensor:
+    """How rough the picture is around each pixel. Without it, a hole is filled with the smoothest patches."""
+    gradients = image.diff(dim=2)[..., 1:].abs() + image.diff(dim=3)[:, :, 1:].abs()
+    gradients = F.pad(gradients.mean(1, keepdim=True), (1, 0, 1, 0), 'replicate')
+    clear_of_hole = -F.max_pool2d(-known, 5, 1, 2)
+    return spread(F.avg_pool2d(gradients, 3, 1, 1), clear_of_hole)
 
 
 def _along_rows(image: Tensor, known: Tensor) -> Tensor:
@@ -114,7 +125,8 @@ def _copy(pixels: Tensor, moves: Tensor, shape: Shape) -> Tensor:
     scale = full / torch.tensor(shape)
     size = (PATCH * scale).ceil().long().minimum(full)
     corners = (moves * scale.repeat(2)).long().minimum((full - size).repeat(2))
-    (height, width), sums = size.tolist(), torch.zeros(4, *pixels.shape[1:])
+    height, width = size.tolist()
+    sums = torch.zeros(4, *pixels.shape[1:])
     window = _window(height, width)
     for top, left, y, x in corners.tolist():
         sums[:3, top : top + height, left : left + width] += window * pixels[:, y : y + height, x : x + width]

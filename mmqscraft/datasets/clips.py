@@ -27,7 +27,10 @@ class PreparedClips(Dataset[Sample]):
     """
 
     def __init__(self, root: str, split: str, size: int, joints: Sequence[str], span: Sequence[float]) -> None:
-        self.folder, self.size, self.joints, self.span = Path(root, split), size, tuple(joints), span
+        self.folder = Path(root, split)
+        self.size = size
+        self.joints = tuple(joints)
+        self.span = span
         self.paths = listing(self.folder, [SUFFIX]) if self.folder.is_dir() else []
         if not self.paths:
             raise UserError(
@@ -66,7 +69,9 @@ class FramePairs(PreparedClips):
         zoom: float = 0.0,
     ) -> None:
         super().__init__(root, split, size, joints, span)
-        self.max_gap, self.flip, self.zoom = max_gap, flip, zoom
+        self.max_gap = max_gap
+        self.flip = flip
+        self.zoom = zoom
         videos = defaultdict(list)
         for path in self.paths:
             videos[path.stem.partition('#')[0]].append(path)
@@ -89,7 +94,8 @@ class FramePairs(PreparedClips):
             image = clip.frame(frame, self.size, (*corner, *np.minimum(corner + side, 1)))
             keypoints = (clip.keypoints[frame] - (*corner, 0)) / (side, side, 1)
             if mirrored:
-                image, keypoints = image[:, ::-1].copy(), keypoints[mirror_order(BODY)] * (-1, 1, 1) + (1, 0, 0)
+                image = image[:, ::-1].copy()
+                keypoints = keypoints[mirror_order(BODY)] * (-1, 1, 1) + (1, 0, 0)
             sample |= {name: torch.from_numpy(image), f'{name}_pose': torch.from_numpy(self.pose(keypoints))}
         return sample
 
@@ -125,7 +131,8 @@ class ReconstructionClips(PreparedClips):
         shuffle_poses: bool = False,
     ) -> None:
         super().__init__(root, split, size, joints, span)
-        self.stride, self.shuffle_poses = stride, shuffle_poses
+        self.stride = stride
+        self.shuffle_poses = shuffle_poses
         self.paths = self.paths[:: max(1, len(self.paths) // (max_clips or len(self.paths)))][:max_clips]
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from mmqscraft.datasets.clip_file import Clip
 from mmqscraft.datasets.clips import FramePairs, Sample
 from mmqscraft.errors import UserError
 from mmqscraft.models.layered.framing import Crop, cut, cutout
-from mmqscraft.poses.limbs import LIMBS, completed, statures, steadied
+from mmqscraft.poses.limbs import LIMBS, body_heights, completed, steadied
 from mmqscraft.poses.skeleton import BODY, is_person, mirror_order
 
 _MIRRORED_LABELS = np.array([0, *np.add(mirror_order(LIMBS), 1)], np.uint8)
@@ -74,7 +74,7 @@ class Cutouts(FramePairs):
         if bottom < 1 and is_person(shown := keypoints * (keypoints[..., 1:2] < bottom)).all():
             keypoints = shown
         poses = completed(keypoints * (side, side, 1))
-        heights = statures(poses)
+        heights = body_heights(poses)
         crops = Crop.around(poses, steadied(heights, heights[0]))
         parts = [
             self._cut(clip, int(frame), square, mirrored, round(bottom * side), is_photo=not order)

@@ -14,7 +14,8 @@ class SeedSampler(Sampler[int]):
     """
 
     def __init__(self, dataset: Sized, seed: int | None = None) -> None:
-        self.size, self.taken = len(dataset), 0
+        self.size = len(dataset)
+        self.taken = 0
         self.seed = sync_random_seed() if seed is None else seed
 
     def __len__(self) -> int:

@@ -18,7 +18,7 @@ def puppet_frames(portrait: Portrait, keypoints: np.ndarray) -> np.ndarray:
     side = len(portrait.image)
     poses = torch.from_numpy(np.concatenate([portrait.pose[None], completed(keypoints)]))
     rig = Rig.of(poses * torch.tensor([2 / side, 2 / side, 1]) - torch.tensor([1, 1, 0]), torch.ones(len(poses)))
-    distances = Rig(*(part[0] for part in rig)).fields(side)[0].numpy() * side / (2 * portrait.stature)
+    distances = Rig(*(part[0] for part in rig)).fields(side)[0].numpy() * side / (2 * portrait.body_height)
     distances[LIMBS.index('torso')] -= 0.05  # It is wider than the other limbs.
     pieces = [np.dstack([portrait.image, np.array(portrait.mask) * (distances.argmin(0) == limb)]) for limb in _ORDER]
     # Each limb's own axes: along it, as long as it is; and across it, of unit length.

@@ -7,7 +7,8 @@ from mmqscraft.poses.skeleton import BODY, JOINT, found
 from mmqscraft.poses.smoothing import interpolated
 
 # Each limb runs between two points, and a point is the mean of some joints.
-_SHOULDERS, _HIPS = ('left_shoulder', 'right_shoulder'), ('left_hip', 'right_hip')
+_SHOULDERS = ('left_shoulder', 'right_shoulder')
+_HIPS = ('left_hip', 'right_hip')
 _PAIRED = {
     'upper_arm': ('shoulder', 'elbow'),
     'forearm': ('elbow', 'wrist'),
@@ -46,12 +47,15 @@ def completed(keypoints: np.ndarray, times: np.ndarray | None = None) -> np.ndar
     A hidden joint copies its other side, or hangs down. With `times`, guesses fade in and out, so nothing jumps.
     """
     poses = with_spine(keypoints)
-    seen, size = found(poses), heights(visible_lengths(poses))[:, None]
-    points, trust = poses[..., :2].copy(), np.zeros(seen.shape)
+    seen = found(poses)
+    size = heights(visible_lengths(poses))[:, None]
+    points = poses[..., :2].copy()
+    trust = np.zeros(seen.shape)
 
     def settle(joint: int, guess: np.ndarray) -> None:
         known = seen[:, joint]
-        trust[:, joint], error = known, (points[:, joint] - guess) * known[:, None]
+        trust[:, joint] = known
+        error = (points[:, joint] - guess) * known[:, None]
         if times is not None and known.any():
             edges = np.concatenate([[-np.inf], times[known], [np.inf]])
             after = np.searchsorted(edges, times)
@@ -85,14 +89,14 @@ def completed(keypoints: np.ndarray, times: np.ndarray | None = None) -> np.ndar
     return np.concatenate([points, trust[..., None]], axis=-1)[:, : len(BODY)].astype(np.float32)
 
 
-def statures(poses: np.ndarray) -> np.ndarray:
+def body_heights(poses: np.ndarray) -> np.ndarray:
     """(T,) standing heights of `completed` poses. Turning only shortens a bone, so the longer ones count for more."""
     lengths = visible_lengths(with_spine(np.dstack([poses[..., :2], np.ones(poses.shape[:2])])))
     guesses = lengths[:, [0, 0, 3, 5, 6]] / (0.3, 0.3, 0.165, 0.23, 0.22)
     return ((guesses**4).mean(-1) ** 0.25).clip(1e-6)
 
 
-def steadied(statures: np.ndarray, photo: float | np.ndarray) -> np.ndarray:
+def steadied(sizes: np.ndarray, photo: float | np.ndarray) -> np.ndarray:
     """Heights near the photo's become the photo's: a difference that small is the detector's, or the posture's."""
-    change = np.log(statures / photo)
+    change = np.log(sizes / photo)
     return photo * np.exp(change - SAME_SIZE * np.tanh(change / SAME_SIZE))

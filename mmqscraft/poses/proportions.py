@@ -6,7 +6,8 @@ import numpy as np
 
 from mmqscraft.poses.skeleton import BODY, JOINT, found
 
-NECK, PELVIS = len(BODY), len(BODY) + 1
+NECK = len(BODY)
+PELVIS = len(BODY) + 1
 LEAST_SIZE = 1e-9
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from mmqscraft.compat import require_opencv
 from mmqscraft.media.photo import size_of
-from mmqscraft.poses.limbs import ENDS, completed, statures
+from mmqscraft.poses.limbs import ENDS, body_heights, completed
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT
 
@@ -40,7 +40,7 @@ def person_mask(image: np.ndarray, pose: np.ndarray) -> np.ndarray | None:
 def around_bones(size: tuple[int, int], keypoints: np.ndarray, radius: float, ends: float | None = None) -> np.ndarray:
     """The pixels within so many heights of a limb that was seen, or within `ends` of a hand or a foot."""
     pose = completed(keypoints[None])
-    canvas, unit = Image.new('1', size), float(statures(pose)[0])
+    canvas, unit = Image.new('1', size), float(body_heights(pose)[0])
     pen = ImageDraw.Draw(canvas)
 
     def stroke(start: np.ndarray, end: np.ndarray, heights: float) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from mmqscraft.media.photo import resize, size_of
-from mmqscraft.poses.limbs import completed, statures
+from mmqscraft.poses.limbs import body_heights, completed
 from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.masks import around_bones, person_mask
 
-MASK_STATURE = 640  # In pixels. A taller person's mask is found in a smaller copy.
+MASK_BODY_HEIGHT = 640  # In pixels. A taller person's mask is found in a smaller copy.
 # In heights: the mask's doubtful rim, the margin of the hole, and how far from their bones a person can reach.
 RIM, HOLE_MARGIN, FURTHEST = 0.005, 0.016, 0.3
 
@@ -37,8 +37,8 @@ class Portrait:
         return completed(self.keypoints[None])[0]
 
     @cached_property
-    def stature(self) -> float:
-        return float(statures(self.pose[None])[0])
+    def body_height(self) -> float:
+        return float(body_heights(self.pose[None])[0])
 
     @cached_property
     def mask(self) -> Image.Image:
@@ -49,7 +49,9 @@ class Portrait:
         """The mask without its rim."""
         import cv2
 
-        inner = cv2.GaussianBlur(self._small_mask / np.float32(255), (0, 0), max(RIM * self.stature * self._scale, 0.3))
+        inner = cv2.GaussianBlur(
+            self._small_mask / np.float32(255), (0, 0), max(RIM * self.body_height * self._scale, 0.3)
+        )
         core = (self._small_mask * (4 * inner - 2.4).clip(0, 1)).astype(np.uint8)
         return Image.fromarray(core).resize(size_of(self.image), Image.Resampling.BILINEAR)
 
@@ -66,11 +68,11 @@ class Portrait:
 
         outside = (self._small_mask < 32) & ~self._around_bones(0.02, ends=0.035)
         distance = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, 3)
-        return cv2.resize(distance, size_of(self.image)) <= max(HOLE_MARGIN * self.stature * self._scale, 1)
+        return cv2.resize(distance, size_of(self.image)) <= max(HOLE_MARGIN * self.body_height * self._scale, 1)
 
     @cached_property
     def _scale(self) -> float:
-        return min(MASK_STATURE / self.stature, 1)
+        return min(MASK_BODY_HEIGHT / self.body_height, 1)
 
     @cached_property
     def _small(self) -> np.ndarray:

@@ -26,8 +26,8 @@ def joints(seed):
     return torch.tensor(pose * (1 / 8, 1 / 8, 1) - (1, 1, 0)).float()
 
 
-def rig(points, stature=1.5):
-    return Rig.of(points[None, None], torch.tensor([[stature]]))
+def rig(points, body_height=1.5):
+    return Rig.of(points[None, None], torch.tensor([[body_height]]))
 
 
 @given(seeds, seeds)

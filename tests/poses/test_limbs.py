@@ -9,7 +9,7 @@ from PIL import Image
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.models.layered.framing import Crop, cutout
-from mmqscraft.poses.limbs import LIMBS, completed, statures
+from mmqscraft.poses.limbs import LIMBS, body_heights, completed
 from mmqscraft.poses.skeleton import BODY, JOINT, body_size, pose_distance
 from mmqscraft.tracking.portrait import Portrait
 
@@ -23,7 +23,7 @@ def test_seen_joints_stay_and_hidden_ones_land_near_the_body(seed, seen):
     assert np.allclose(pose[seen], true[seen], atol=1e-4)
     assert np.array_equal(pose[:, 2], seen)
     assert np.abs(pose - true)[:, :2].max() < 3 * body_size(true)
-    assert np.abs(Crop.around(pose[None], statures(pose[None])).joints[..., :2]).max() <= 1
+    assert np.abs(Crop.around(pose[None], body_heights(pose[None])).joints[..., :2]).max() <= 1
 
 
 def test_a_joint_that_goes_out_of_sight_does_not_jump():

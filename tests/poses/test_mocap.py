@@ -2,11 +2,11 @@ import re
 from unittest.mock import patch
 
 import bvhio
+import glm
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pyglm import glm
 from scipy.spatial.transform import Rotation
 
 from mmqscraft.datasets.motions.actions import performance

@@ -24,7 +24,7 @@ class Build(NamedTuple):
     shin: float
 
     @classmethod
-    def draw(cls, random: np.random.Generator) -> 'Build':
+    def draw(cls, random: np.random.Generator) -> Build:
         usual = np.array([0.3, 0.12, 0.1, 0.052, 0.165, 0.145, 0.24, 0.23])
         return cls(*usual * random.uniform(0.92, 1.08, 8)[[0, 1, 2, 3, 4, 4, 5, 5]])
 
@@ -41,7 +41,8 @@ def turn(axis: str, angle: float) -> np.ndarray:
     first, second = {'x': (1, 2), 'y': (2, 0), 'z': (0, 1)}[axis]
     matrix = np.eye(3)
     matrix[first, first] = matrix[second, second] = np.cos(angle)
-    matrix[second, first], matrix[first, second] = np.sin(angle), -np.sin(angle)
+    matrix[second, first] = np.sin(angle)
+    matrix[first, second] = -np.sin(angle)
     return matrix
 
 
@@ -54,7 +55,9 @@ class Dance:
     """
 
     def __init__(self, seed: int, turning: float = 1.0, facing: float = 0.0) -> None:
-        self.seed, self.turning, self.facing = seed, turning, facing
+        self.seed = seed
+        self.turning = turning
+        self.facing = facing
         self.calm = np.random.default_rng([1, seed]).choice([0.1, 0.3, 0.9])
 
     def posture(self, time: float) -> np.ndarray:
@@ -75,7 +78,8 @@ class Dance:
         posture[0, 1] += (random.random() < 0.05) * effort * random.uniform(0.3, 0.9)
         width = random.uniform(0, 0.05) if still or random.random() < 0.3 else random.uniform(0.05, 0.27)
         posture[0, 7] = 0.0 if still else random.uniform(0, 0.05 + 0.45 * width)
-        heading, shift = random.normal(0, 0.8), random.uniform(-0.6, 0.6, 2) * width
+        heading = random.normal(0, 0.8)
+        shift = random.uniform(-0.6, 0.6, 2) * width
         stride = random.normal(0, 0.06)
         for leg, (_, sign) in zip(posture[1:3], SIDES, strict=True):
             # The ankle's place outwards, forwards and upwards, and how far the toes point out.
@@ -136,12 +140,14 @@ def skeleton(build: Build, posture: np.ndarray, height: float | None = None) -> 
         own['hip'] = points['pelvis'] + ground @ (sign * build.hip, 0, 0)
         foot = frames[f'{side}_foot'] = ground @ turn('y', sign * leg[3]) @ turn('x', -min(4 * leg[2], 0.6))
         reach = ground @ (sign * (build.hip + leg[0]), -SOLE - leg[2], leg[1]) - own['hip']
-        span, along = min(float(np.linalg.norm(reach)), leg_length), unit(reach)
+        span = min(float(np.linalg.norm(reach)), leg_length)
+        along = unit(reach)
         hinge = unit(np.cross(along, foot[:, 2] - np.array([0, 2 * leg[2], 0])))
         frames[f'{side}_leg'] = np.stack([hinge, along, np.cross(hinge, along)], axis=1)
         down = (span**2 + build.thigh**2 - build.shin**2) / (2 * span)
         own['knee'] = own['hip'] + frames[f'{side}_leg'] @ (0, down, np.sqrt(max(build.thigh**2 - down**2, 0)))
         own['ankle'] = own['hip'] + along * span
-        own['heel'], own['big_toe'] = own['ankle'] + foot @ (0, 0.025, -0.025), own['ankle'] + foot @ (0, 0.03, 0.1)
+        own['heel'] = own['ankle'] + foot @ (0, 0.025, -0.025)
+        own['big_toe'] = own['ankle'] + foot @ (0, 0.03, 0.1)
         points |= {f'{side}_{name}': point for name, point in own.items()}
     return Skeleton(points, frames)

@@ -22,7 +22,8 @@ class Waves:
     """Smooth noise in space, of about unit size. `frequency` is in radians a standing height."""
 
     def __init__(self, random: np.random.Generator, frequency: float, count: int = 8) -> None:
-        self.directions, self.phases = random.normal(0, frequency, (3, count)), random.uniform(0, 7, count)
+        self.directions = random.normal(0, frequency, (3, count))
+        self.phases = random.uniform(0, 7, count)
         self.rates = random.normal(0, 1.5, count)
 
     def __call__(self, places: np.ndarray, time: float = 0.0) -> np.ndarray:
@@ -32,10 +33,13 @@ class Waves:
 
 class Fabric:
     def __init__(self, random: np.random.Generator) -> None:
-        self.colour, self.ink = any_colour(random), any_colour(random)
+        self.colour = any_colour(random)
+        self.ink = any_colour(random)
         self.pattern = random.choice(['plain', 'stripes', 'checks', 'print'], p=[0.6, 0.12, 0.08, 0.2])
-        self.frequency, self.axis = random.uniform(50, 220), random.integers(2)
-        self.blots, self.sparseness = Waves(random, self.frequency / 2), random.uniform(0, 1.2)
+        self.frequency = random.uniform(50, 220)
+        self.axis = random.integers(2)
+        self.blots = Waves(random, self.frequency / 2)
+        self.sparseness = random.uniform(0, 1.2)
 
     def __call__(self, places: np.ndarray) -> np.ndarray:
         lines = np.sin(self.frequency * places[:, :2]) > 0.2
@@ -48,7 +52,8 @@ class Fabric:
 class Outfit:
     def __init__(self, random: np.random.Generator, cut: Cut) -> None:
         uniform = random.uniform
-        self.cut, self.top = cut, Fabric(random)
+        self.cut = cut
+        self.top = Fabric(random)
         self.bottom = self.top if random.random() < 0.45 else Fabric(random)
         self.skirt = self.bottom if cut.hem > 0.25 and random.random() < 0.4 else self.top
         self.sleeve = self.top if random.random() < 0.9 else Fabric(random)
@@ -56,12 +61,16 @@ class Outfit:
         self.skin = np.array([0.3, 0.18, 0.12]) + tone * np.array([0.62, 0.55, 0.5]) + random.normal(0, 0.02, 3)
         fair = np.array([0.7, 0.55, 0.35]) if random.random() < 0.8 else np.full(3, 0.7)
         self.hair = 0.04 + fair * random.random() ** 4
-        self.bald, self.beard, self.fringe = random.random() < 0.08, random.random() < 0.1, uniform(-0.6, -0.3)
+        self.bald = random.random() < 0.08
+        self.beard = random.random() < 0.1
+        self.fringe = uniform(-0.6, -0.3)
         self.shoes = self.skin if random.random() < 0.15 else any_colour(random) * random.choice([0.2, 1])
         self.socks = self.skin if random.random() < 0.75 else any_colour(random)
-        self.trim, self.neckline = any_colour(random), uniform(0, 0.05) if cut.sleeves > 0 else uniform(0.04, 0.1)
+        self.trim = any_colour(random)
+        self.neckline = uniform(0, 0.05) if cut.sleeves > 0 else uniform(0.04, 0.1)
         self.placket, self.belt, self.badge, self.cuff = uniform(0.4, 1, 4) * (random.random(4) < 0.25)
-        self.badge_place, self.emblem = uniform((-0.04, 0.08), (0.04, 0.16)), Waves(random, 90)
+        self.badge_place = uniform((-0.04, 0.08), (0.04, 0.16))
+        self.emblem = Waves(random, 90)
 
     def colours(self, part: str, along: np.ndarray, places: np.ndarray) -> np.ndarray:
         """(N, 3) albedo. `places` are on the body at rest, from the head's centre for the head, or else the neck."""

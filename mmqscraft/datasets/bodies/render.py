@@ -30,13 +30,18 @@ class Person:
 
     def __init__(self, look: int) -> None:
         random = np.random.default_rng([0, look])
-        self.build, self.cut = Build.draw(random), Cut.draw(random)
+        self.build = Build.draw(random)
+        self.cut = Cut.draw(random)
         self.outfit = Outfit(random, self.cut)
-        self.camera, self.distance = turn('x', random.normal(-0.05, 0.08)), random.uniform(2, 6)
-        self.light, self.ambient = unit(random.normal((0, -0.7, 0.7), (0.5, 0.2, 0.2))), random.uniform(0.4, 0.9)
-        self.folds, self.creasing = Waves(random, 55), random.uniform(0.02, 0.06) + 2 * self.cut.leg_slack
+        self.camera = turn('x', random.normal(-0.05, 0.08))
+        self.distance = random.uniform(2, 6)
+        self.light = unit(random.normal((0, -0.7, 0.7), (0.5, 0.2, 0.2)))
+        self.ambient = random.uniform(0.4, 0.9)
+        self.folds = Waves(random, 55)
+        self.creasing = random.uniform(0.02, 0.06) + 2 * self.cut.leg_slack
         self.scenery = [(any_colour(random) * 0.6 + 0.2, random.uniform(0, 0.07, 4)) for _ in range(2)]
-        self.horizon, self.look = random.uniform(0.5, 0.8), look
+        self.horizon = random.uniform(0.5, 0.8)
+        self.look = look
         rest = skeleton(self.build, rest_posture())
         self.rest = {
             name: vertices - rest.points['head' if name == 'head' else 'neck']
@@ -52,15 +57,18 @@ class Person:
         along = np.broadcast_to(ALONG[:, None, None], (len(vertices), RINGS, SPOKES, 1))
         atlas = np.concatenate([normals @ self.camera.T, np.stack(list(self.rest.values())), along], axis=-1)
         normals, places, along = np.split(_looked_up(atlas, parts, grid), [3, 6], axis=-1)
-        colours, limbs = np.zeros((len(pixels), 3)), np.zeros(len(pixels))
+        colours = np.zeros((len(pixels), 3))
+        limbs = np.zeros(len(pixels))
         creases = 1 + self.creasing * (1 - 2 * abs(self.folds(places * (1, 0.5, 1), time)))
         for index, name in enumerate(self.rest):
-            own, part = parts == index, name.rpartition('_')[2]
+            own = parts == index
+            part = name.rpartition('_')[2]
             colours[own] = self.outfit.colours(part, along[own, 0], places[own])
             colours[own] *= 1 if part in ('head', 'neck', 'hand') else creases[own, None]
             limbs[own] = _limb_of(name, along[own, 0], places[own])
         lit = (unit(normals) * np.sign(normals[:, 2:]) @ self.light).clip(0)
-        image, labels = self._backdrop(side).reshape(-1, 3), np.zeros((side * side, 3), np.uint8)
+        image = self._backdrop(side).reshape(-1, 3)
+        labels = np.zeros((side * side, 3), np.uint8)
         image[pixels] = colours * (self.ambient + (1.1 - self.ambient) * lit[:, None])
         rest = LABELS_PER_HEIGHT * np.column_stack([abs(places[:, 0]), places[:, 1] + 0.25])
         labels[pixels] = np.column_stack([limbs + 1, rest]).round()
@@ -95,7 +103,8 @@ class Person:
 
 def _rasterise(vertices: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each covered pixel: its index, the nearest of the (parts, RINGS, SPOKES, 3) tubes, and the place on it."""
-    clouds, shapes = [], []
+    clouds = []
+    shapes = []
     for tube in vertices:
         steps = [np.linalg.norm(np.diff(tube[..., :2], axis=axis), axis=-1) for axis in (0, 1)]
         shape = [
@@ -112,7 +121,8 @@ def _rasterise(vertices: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray,
         0, (y.long() * side + x.long()) * inside, keys * inside, 'amax'
     )
     pixels = np.flatnonzero(buffer.numpy())
-    points, sizes = buffer.numpy()[pixels] & 0xFFFFFFFF, np.array(shapes)
+    points = buffer.numpy()[pixels] & 0xFFFFFFFF
+    sizes = np.array(shapes)
     starts = np.cumsum(sizes.prod(1)) - sizes.prod(1)
     parts = np.searchsorted(starts, points, 'right') - 1
     return pixels, parts, np.stack(np.divmod(points - starts[parts], sizes[parts, 1]), axis=-1) / (sizes[parts] - 1)

@@ -7,7 +7,8 @@ import numpy as np
 from mmqscraft.datasets.bodies.dance import SIDES, Skeleton
 from mmqscraft.poses.mocap.armature import unit
 
-RINGS, SPOKES = 24, 17
+RINGS = 24
+SPOKES = 17
 ALONG = np.linspace(0, 1, RINGS)
 _AROUND = np.linspace(-np.pi, np.pi, SPOKES)  # 0 is the front.
 _CIRCLE = np.stack([np.sin(_AROUND), np.cos(_AROUND)], axis=-1)
@@ -33,8 +34,9 @@ class Cut:
     hair_width: float
 
     @classmethod
-    def draw(cls, random: np.random.Generator) -> 'Cut':
-        uniform, choice = random.uniform, random.choice
+    def draw(cls, random: np.random.Generator) -> Cut:
+        uniform = random.uniform
+        choice = random.choice
         loose = random.random() < 0.6
         hem = choice([0.0, uniform(0.1, 0.25), uniform(0.25, 0.9)], p=[0.3, 0.45, 0.25])
         return cls(
@@ -73,7 +75,8 @@ def tubes(cut: Cut, body: Skeleton) -> dict[str, np.ndarray]:
         leg_radii = np.array([0.05, 0.045, 0.031, 0.032, 0.018]) * cut.girth
         parts[f'{side}_arm'] = _limb(arm, frames[f'{side}_arm'], arm_radii, cut.sleeves, cut.top_slack)
         parts[f'{side}_leg'] = _limb(leg, frames[f'{side}_leg'], leg_radii, cut.trousers, cut.leg_slack)
-        stations, sizes = (0, 0.35, 0.85, 1), np.array([(0.016, 0.019, 0.012, 0), (0.017, 0.028, 0.02, 0)])
+        stations = (0, 0.35, 0.85, 1)
+        sizes = np.array([(0.016, 0.019, 0.012, 0), (0.017, 0.028, 0.02, 0)])
         parts[f'{side}_hand'] = _rod(arm[2], points[f'{side}_finger'], frames[f'{side}_hand'], stations, *sizes)
         heel, toe = (points[f'{side}_{joint}'] - frames[f'{side}_foot'][:, 1] * 0.01 for joint in ('heel', 'big_toe'))
         sizes = np.array([(0, 0.02, 0.024, 0.024, 0), (0, 0.024, 0.028, 0.014, 0)])
@@ -121,12 +124,11 @@ def _torso(cut: Cut, body: Skeleton) -> np.ndarray:
 
 def _head(cut: Cut, body: Skeleton) -> np.ndarray:
     angle = np.pi * ALONG[:, None]
-    y, girth = -np.cos(angle), np.sin(angle) ** 0.8
+    y = -np.cos(angle)
+    girth = np.sin(angle) ** 0.8
     jaw = y.clip(0)
-    x, z = (
-        0.045 * girth * (1 - 0.2 * jaw) * _CIRCLE[:, 0],
-        0.054 * girth * (1 - 0.2 * jaw) * _CIRCLE[:, 1] + 0.016 * jaw,
-    )
+    x = 0.045 * girth * (1 - 0.2 * jaw) * _CIRCLE[:, 0]
+    z = 0.054 * girth * (1 - 0.2 * jaw) * _CIRCLE[:, 1] + 0.016 * jaw
     z = z + 0.011 * np.exp(-(((y - 0.2) / 0.16) ** 2) - (_AROUND / 0.25) ** 2)  # The nose.
     shape = np.stack(np.broadcast_arrays(x, 0.067 * y, z), axis=-1) * cut.head
     shape += unit(shape) * cut.hair_volume * (0.2 - 2 * y - _CIRCLE[:, 1] * girth).clip(0, 1)[..., None]
@@ -158,7 +160,8 @@ def _skirt(cut: Cut, body: Skeleton) -> np.ndarray:
         above = along.clip(max=0) * 1.5 * (points['pelvis'] - points['neck'])
         legs.append(hip + above + (2 * along).clip(0, 1) * (knee - hip) + (2 * along - 1).clip(0) * (ankle - knee))
     outwards = _CIRCLE @ frames['pelvis'][:, [0, 2]].T
-    middle, half = (legs[0] + legs[1]) / 2, (legs[0] - legs[1]) / 2
+    middle = (legs[0] + legs[1]) / 2
+    half = (legs[0] - legs[1]) / 2
     wrapped = middle[:, None] + half[:, None] * np.tanh(1.8 * unit(half) @ outwards.T)[..., None]
     fitted = 0.053 * cut.girth + np.interp(along, (0, 0.1), (cut.top_slack, max(cut.top_slack, cut.leg_slack * 0.7)))
     radius = fitted * np.interp(along, (-0.15, 0), (0.6, 1)) + cut.flare * along.clip(0)

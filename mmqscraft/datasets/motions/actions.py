@@ -13,7 +13,10 @@ from mmqscraft.datasets.motions.performer import SIGNS, Performer, eased
 from mmqscraft.poses.mocap.armature import SIDES
 
 BOTH = [0, 1]
-BOW, LEAN, TWIST, NOD = 0, 1, 2, 4
+BOW = 0
+LEAN = 1
+TWIST = 2
+NOD = 4
 TEMPOS = {'slowly': (0.6, 0.75), 'quickly': (1.3, 1.5), '': (0.85, 1.15)}
 
 
@@ -80,7 +83,8 @@ def _hop(body: Performer, phase: np.ndarray, height: float, dip: float) -> np.nd
     flight = ((phase - 0.33) / 0.34).clip(0, 1)
     air = 4 * height * flight * (1 - flight)
     crouch = np.sin(np.pi * (np.minimum(phase, 1 - phase) / 0.33).clip(0, 1) ** 1.5) ** 1.5
-    body.place[:, 1], body.feet[..., 1] = air - dip * crouch, air[:, None]
+    body.place[:, 1] = air - dip * crouch
+    body.feet[..., 1] = air[:, None]
     body.trunk[:, BOW] += 3 * dip * crouch
     return flight
 
@@ -111,7 +115,8 @@ def squat(body: Performer) -> list[str]:
 
 
 def bow(body: Performer) -> list[str]:
-    down, depth = body.once(1.0), body.between(0.6, 1.1)
+    down = body.once(1.0)
+    depth = body.between(0.6, 1.1)
     body.trunk[:, [BOW, NOD]] += down[:, None] * (depth, 0.6 * depth)
     body.place[:, 2] -= 0.06 * depth * down
     body.reach(BOTH, down, 0.6 * depth, 0.25, 0, 0.2)
@@ -119,7 +124,8 @@ def bow(body: Performer) -> list[str]:
 
 
 def lean(body: Performer) -> list[str]:
-    (side, name), over = _side(body), body.once(1.1)
+    side, name = _side(body)
+    over = body.once(1.1)
     body.feet[..., 0] += SIGNS * 0.04
     body.trunk[:, LEAN] += SIGNS[side] * over * body.between(0.3, 0.5)
     body.place[:, 0] -= SIGNS[side] * 0.03 * over
@@ -153,7 +159,8 @@ def clap(body: Performer) -> list[str]:
 
 
 def punch(body: Performer) -> list[str]:
-    (side, name), out = _side(body), body.again(body.between(1.2, 1.6), 0.6)
+    side, name = _side(body)
+    out = body.again(body.between(1.2, 1.6), 0.6)
     body.feet += SIGNS[:, None] * (0.03, 0, -0.05 * SIGNS[side])
     body.reach(BOTH, eased(body.time / 0.4), 0.55, 0.4, -0.3, 2.1)
     body.reach([side], out, 1.5, 0.35, -0.3, 0.1)
@@ -163,7 +170,8 @@ def punch(body: Performer) -> list[str]:
 
 
 def kick(body: Performer) -> list[str]:
-    (side, name), out = _side(body), body.again(body.between(1.8, 2.4), 0.6)
+    side, name = _side(body)
+    out = body.again(body.between(1.8, 2.4), 0.6)
     body.feet[:, side] += np.column_stack([0.05 * SIGNS[side] * out, body.between(0.25, 0.4) * out, 0.42 * out**2])
     body.place[:, 0] -= SIGNS[side] * 0.04 * np.sqrt(out)
     body.trunk[:, BOW] -= 0.2 * out
@@ -174,7 +182,8 @@ def kick(body: Performer) -> list[str]:
 
 def dance(body: Performer) -> list[str]:
     moves = Dance(int(body.random.integers(2**31)), turning=0)
-    postures, started = np.array([moves.posture(time) for time in body.time]), eased(body.time / 0.8)
+    postures = np.array([moves.posture(time) for time in body.time])
+    started = eased(body.time / 0.8)
     body.trunk += started[:, None] * postures[:, 0, 1:7]
     body.arms += started[:, None, None] * (postures[:, 3:, :4] - body.arms)
     body.feet[..., 0] += SIGNS * body.between(0, 0.14)
@@ -184,7 +193,8 @@ def dance(body: Performer) -> list[str]:
 
 
 def balance(body: Performer) -> list[str]:
-    (side, name), up = _side(body), body.once(0.9)
+    side, name = _side(body)
+    up = body.once(0.9)
     body.feet[:, side] += (
         up[:, None] * body.random.uniform((-0.04, 0.08, -0.2), (0.33, 0.26, 0.15)) * (SIGNS[side], 1, 1)
     )
@@ -204,7 +214,8 @@ _TURNS = (*ACTIONS, wave, raise_hand)
 
 def performance(seed: int) -> tuple[str, np.ndarray, list[str]]:
     """An action's name, the (T, HUMANML3D, 3) joints of someone who does it, and their captions."""
-    random, action = np.random.default_rng([7, seed]), _TURNS[seed % len(_TURNS)]
+    random = np.random.default_rng([7, seed])
+    action = _TURNS[seed % len(_TURNS)]
     adverb = str(random.choice([*TEMPOS], p=[0.15, 0.15, 0.7]))
     body = Performer(random, round(40 * (196 / 40) ** random.random()), random.uniform(*TEMPOS[adverb]))
     captions = [caption for phrase in action(body) for caption in sentences(f'{phrase} {adverb}'.strip())]

@@ -29,7 +29,8 @@ class Motions(Dataset[dict[str, Any]]):
     def __init__(
         self, root: PathLike | None, split: str, armature: str = 'humanml3d', count: int = 1100, mirror: bool = False
     ) -> None:
-        self.name, self.armature = str(root or 'our own actions'), ARMATURES[armature]
+        self.name = str(root or 'our own actions')
+        self.armature = ARMATURES[armature]
         self.recordings = read_recordings(root, split, self.armature, count, mirror)
 
     def __len__(self) -> int:
@@ -55,7 +56,8 @@ class StillPoses(Motions):
 
     def __init__(self, poses: int = 16, mixed: float = 0.0, **source: Any) -> None:
         super().__init__(**source)
-        self.poses, self.mixed = poses, mixed
+        self.poses = poses
+        self.mixed = mixed
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         random = np.random.default_rng(index)
@@ -79,7 +81,10 @@ class MotionSamples(Motions):
         self, chance: float = 0.7, stretch: float = 0.0, detours: float = 0.0, batch: int = 1, **source: Any
     ) -> None:
         super().__init__(**source)
-        self.chance, self.stretch, self.detours, self.batch = chance, stretch, detours, batch
+        self.chance = chance
+        self.stretch = stretch
+        self.detours = detours
+        self.batch = batch
         if (stretch or detours) and self.recordings[0].features.shape[1] > position_block(
             self.armature
         ).stop + CONTACTS:
@@ -94,7 +99,8 @@ class MotionSamples(Motions):
         motion = self._cropped(motion, random)
         has_text, has_stickmen, *kept = random.random(2 + SLOTS) < self.chance
         first, last = self.windows[len(motion)].T
-        frames, given = random.integers(first, last + 1), np.array(kept) & has_stickmen
+        frames = random.integers(first, last + 1)
+        given = np.array(kept) & has_stickmen
         for frame in frames[given & (random.random(SLOTS) < self.detours)]:
             motion = with_detour(motion, frame, self.any_poses(random, 1)[0], random, self.armature)
         return self.sample(motion, captions[random.integers(len(captions))] if has_text else '', frames, given)
@@ -116,13 +122,15 @@ class HeldOutMotions(Motions):
 
     def __init__(self, repeats: int = 1, stickmen: bool = True, **source: Any) -> None:
         super().__init__(**source)
-        self.repeats, self.stickmen = repeats, stickmen
+        self.repeats = repeats
+        self.stickmen = stickmen
 
     def __len__(self) -> int:
         return self.repeats * len(self.recordings)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         _, motion, captions = self.recordings[index % len(self.recordings)]
-        motion, caption = motion[:MAX_FRAMES], captions[np.random.default_rng(index).integers(len(captions))]
+        motion = motion[:MAX_FRAMES]
+        caption = captions[np.random.default_rng(index).integers(len(captions))]
         frames = (TEST_PLACES * len(motion)).astype(int)
         return self.sample(motion, caption, frames, np.full(SLOTS, self.stickmen)) | {'index': index}

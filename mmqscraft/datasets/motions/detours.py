@@ -27,13 +27,15 @@ def limb_weights(random: np.random.Generator, armature: Armature, count: int) ->
 
 def blended(own: np.ndarray, other: np.ndarray, weights: np.ndarray, armature: Armature) -> np.ndarray:
     """(N, J, 3) poses whose bones have turned by (N, J) `weights` towards the other's, and kept their lengths."""
-    bones, share = armature.bones(own), weights[..., None]
+    bones = armature.bones(own)
+    share = weights[..., None]
     start, end = unit(bones), unit(armature.bones(other))
     # Between opposite directions, a limb swings out to its side and forwards, not through the body.
     outwards = np.array([[{'l': 1, 'r': -1}.get(name[0], 0), 0, 0.5] for name in armature.joints])
     bulge = share * (1 - share) * np.square(1 - (start * end).sum(-1, keepdims=True)) * 0.7
     turned = unit(start + share * (end - start) + bulge * outwards) * np.linalg.norm(bones, axis=-1, keepdims=True)
-    poses, feet = armature.ancestry @ turned, armature.index(*armature.feet)
+    poses = armature.ancestry @ turned
+    feet = armature.index(*armature.feet)
     poses[..., 1] += (own[:, feet, 1].min(1) - poses[:, feet, 1].min(1))[:, None]
     return poses
 
@@ -49,8 +51,10 @@ def with_detour(
     if np.abs(motion[span, 1:3]).mean() * armature.fps * armature.metres > 0.08:  # Legs that travel are busy.
         weights = weights * (_parts(armature) != 3)
     own = local_poses(motion[span], armature)
-    poses, motion = blended(own, pose[None], nearness[:, None] * weights, armature), motion.copy()
-    motion[span, ROOT - 1], motion[span, position_block(armature)] = poses[:, 0, 1], poses[:, 1:].reshape(len(own), -1)
+    poses = blended(own, pose[None], nearness[:, None] * weights, armature)
+    motion = motion.copy()
+    motion[span, ROOT - 1] = poses[:, 0, 1]
+    motion[span, position_block(armature)] = poses[:, 1:].reshape(len(own), -1)
     feet = armature.index(*armature.feet)
     motion[span, -CONTACTS:] *= (poses - own)[:, feet, 1] * armature.metres < 0.04
     return motion

@@ -25,14 +25,17 @@ class Performer:
     """Stands at ease until an action changes its channels. `tempo` is 1 for the usual speed."""
 
     def __init__(self, random: np.random.Generator, frames: int, tempo: float) -> None:
-        self.random, self.build = random, Build.draw(random)
+        self.random = random
+        self.build = Build.draw(random)
         self.time = np.arange(frames) / FPS * tempo
         self.trunk = self.wander(6, 0.015) + random.normal(0, 0.015, 6)  # Bow, lean, twist; the head's three.
         at_ease = random.uniform((0.08, 1.1, -0.4, 0.1), (0.22, 1.7, 0, 0.4))
         self.arms = at_ease + self.wander(8, 0.02).reshape(frames, 2, 4)  # Rise, heading, roll, elbow.
-        self.place, self.yaw = np.zeros((frames, 3)), np.zeros(frames)  # Of the pelvis; its y is against standing.
+        self.place = np.zeros((frames, 3))  # Of the pelvis; its y is against standing.
+        self.yaw = np.zeros(frames)
         self.stance = SIGNS[:, None] * (self.build.hip + random.uniform(0, 0.035), 0, 0)
-        self.feet, self.feet_yaw = np.tile(self.stance, (frames, 1, 1)), np.zeros((frames, 2))
+        self.feet = np.tile(self.stance, (frames, 1, 1))
+        self.feet_yaw = np.zeros((frames, 2))
 
     def between(self, low: float, high: float) -> float:
         return self.random.uniform(low, high)
@@ -44,7 +47,8 @@ class Performer:
     def once(self, rise: float) -> np.ndarray:
         """(T,) from 0 to 1, held, and back to 0 before the end. Each way takes about `rise` seconds."""
         end = self.time[-1]
-        rise, (before, after) = min(rise, 0.42 * end), self.random.uniform(0.03, 0.12, 2) * end
+        rise = min(rise, 0.42 * end)
+        before, after = self.random.uniform(0.03, 0.12, 2) * end
         return eased((self.time - before) / rise) * eased((end - after - self.time) / rise)
 
     def beats(self, period: float) -> np.ndarray:
@@ -74,17 +78,17 @@ class Performer:
         def at(times: np.ndarray) -> np.ndarray:
             return np.column_stack([np.interp(times, clock, column) for column in track.T])
 
-        self.place, self.yaw = at(self.time)[:, :3], at(self.time)[:, 3]
-        started, shift = np.interp(self.time, clock, pace), self.random.integers(2) / 2
+        self.place = at(self.time)[:, :3]
+        self.yaw = at(self.time)[:, 3]
+        started = np.interp(self.time, clock, pace)
+        shift = self.random.integers(2) / 2
         for side in range(2):
             step, phase = np.divmod(self.time / cycle + side / 2 + shift, 1)
             middle = (step + planted / 2 - side / 2 - shift) * cycle
             swing = ((phase - planted) / (1 - planted)).clip(0)
             spot = at(middle) + eased(swing)[:, None] * (at(middle + cycle) - at(middle))
-            self.feet[:, side], self.feet_yaw[:, side] = (
-                spot[:, :3] + turned(self.stance[side] + 0 * spot[:, :3], spot[:, 3]),
-                spot[:, 3],
-            )
+            self.feet[:, side] = spot[:, :3] + turned(self.stance[side] + 0 * spot[:, :3], spot[:, 3])
+            self.feet_yaw[:, side] = spot[:, 3]
             self.feet[:, side, 1] = started * lift * np.sin(np.pi * swing**0.8) ** 1.5
             forward = -started * np.cos(2 * np.pi * phase) * min(0.12 + 0.45 * abs(velocity[1]), 0.7)
             self.arms[:, side, :2] = np.column_stack([np.hypot(forward, 0.15), np.arctan2(0.15, forward)])
@@ -94,7 +98,9 @@ class Performer:
         leg = self.build.thigh + self.build.shin
         feet = turned(self.feet - self.place[:, None] * (1, 0, 1), -self.yaw[:, None])
         postures = np.zeros((len(feet), 5, 8))
-        postures[:, 0, 0], postures[:, 0, 1:7], postures[:, 3:, :4] = self.yaw, self.trunk, self.arms
+        postures[:, 0, 0] = self.yaw
+        postures[:, 0, 1:7] = self.trunk
+        postures[:, 3:, :4] = self.arms
         postures[:, 1:3, :3] = np.stack([SIGNS * feet[..., 0] - self.build.hip, feet[..., 2], feet[..., 1]], axis=-1)
         postures[:, 1:3, 3] = 0.15 + SIGNS * (self.feet_yaw - self.yaw[:, None])
         # The pelvis sinks as far as it must for both feet to reach their places.

@@ -77,9 +77,11 @@ def _captured(root: Path, split: str, mirror: bool) -> Iterator[Recording]:
 
 def _published(root: Path, folder: Path, split: str, armature: Armature) -> Iterator[Recording]:
     """A caption is `text#tokens#start#end`, in seconds. With times, it makes that stretch a motion of its own."""
-    names, unusable = _lines(root / f'{split}.txt'), []
+    names = _lines(root / f'{split}.txt')
+    unusable = []
     for name in names:
-        path, text = folder / f'{name}.npy', root / 'texts' / f'{name}.txt'
+        path = folder / f'{name}.npy'
+        text = root / 'texts' / f'{name}.txt'
         # Both sets list a few motions that they lack, or that are not numbers.
         if not (path.is_file() and text.is_file() and np.isfinite(features := _features(path, armature)).all()):
             unusable.append(name)

@@ -17,7 +17,7 @@ from mmqscraft.models.layered.framing import Crop, cutout
 from mmqscraft.models.layered.network import Fields, LayeredQSCraft
 from mmqscraft.models.layered.rig import Maps, Rig
 from mmqscraft.models.layered.sheets import Detail
-from mmqscraft.poses.limbs import completed, statures, steadied
+from mmqscraft.poses.limbs import body_heights, completed, steadied
 from mmqscraft.poses.smoothing import averaged
 from mmqscraft.tracking.portrait import Portrait
 
@@ -38,12 +38,12 @@ class Painter:
         self.device = next(network.parameters()).device
         self.portrait = portraits[0]
         self.shape = self.portrait.hole.shape
-        self.step = max(int(self.portrait.stature / BLOCKS_PER_HEIGHT), 1)
+        self.step = max(int(self.portrait.body_height / BLOCKS_PER_HEIGHT), 1)
         self.photo = self._tensor(self.portrait.image).permute(2, 0, 1).contiguous()
         self.hole = self._tensor(self.portrait.hole)
 
         poses = np.stack([portrait.pose for portrait in portraits])
-        crops = Crop.around(poses, np.array([portrait.stature for portrait in portraits]))
+        crops = Crop.around(poses, np.array([portrait.body_height for portrait in portraits]))
         cutouts = torch.stack([self._cutout(*pair) for pair in zip(portraits, crops.square, strict=True)])
         self.source = network.quantize(cutouts[None], self._rig(crops))
         self.detail = self._detail(portraits, crops.square)
@@ -53,8 +53,8 @@ class Painter:
     def layers(self, keypoints: np.ndarray, times: np.ndarray | None = None) -> Iterator[Layer]:
         """One for each (BODY, 3) pose. Without `times`, the poses have nothing to do with each other."""
         poses = completed(keypoints, times)
-        heights = statures(poses) if times is None else averaged(statures(poses), times, 0.5)
-        crops = Crop.around(poses, steadied(heights, self.portrait.stature))
+        heights = body_heights(poses) if times is None else averaged(body_heights(poses), times, 0.5)
+        crops = Crop.around(poses, steadied(heights, self.portrait.body_height))
         for start in range(0, len(poses), FRAMES_PER_BATCH):
             batch = slice(start, start + FRAMES_PER_BATCH)
             yield from self._batch(Crop(*(part[batch] for part in crops)), poses[batch])
@@ -103,7 +103,7 @@ class Painter:
         photo_and_poses = self._tensor(np.concatenate([self.portrait.pose[None], poses]))
         rig = Rig.of(photo_and_poses, photo_and_poses.new_ones(len(photo_and_poses)))
         ends = torch.stack([rig.start, rig.start + rig.bone])
-        shifted = (ends[:, 1:] - ends[:, :1]).norm(dim=-1).amax(0) / self.portrait.stature
+        shifted = (ends[:, 1:] - ends[:, :1]).norm(dim=-1).amax(0) / self.portrait.body_height
         turned = (rig.facing[1:] - rig.facing[:1]).norm(dim=-1)
         moved = shifted + 0.02 * turned
         return ((MOVED - moved) / (MOVED - STILL)).clamp(0, 1)

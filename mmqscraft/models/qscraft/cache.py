@@ -13,11 +13,13 @@ class Cache:
     """All tensors are (B, heads, T, head_dim)."""
 
     def __init__(self, shape: tuple[int, int, int, int], like: Tensor) -> None:
-        self.keys, self.values = like.new_empty(shape), like.new_empty(shape)
+        self.keys = like.new_empty(shape)
+        self.values = like.new_empty(shape)
 
     def write(self, rows: slice, start: int, k: Tensor, v: Tensor) -> None:
         stop = start + k.shape[2]
-        self.keys[rows, :, start:stop], self.values[rows, :, start:stop] = k, v
+        self.keys[rows, :, start:stop] = k
+        self.values[rows, :, start:stop] = v
 
     def attend(self, q: Tensor, length: int) -> Tensor:
         """One query a frame, over the first `length` tokens."""
@@ -32,10 +34,8 @@ class CpuCache(Cache):
 
     def __init__(self, shape: tuple[int, int, int, int], like: Tensor) -> None:
         batch, heads, length, width = shape
-        self.keys, self.values = (
-            like.new_empty(math.ceil(length / TILE), batch, heads, width, TILE),
-            like.new_empty(shape),
-        )
+        self.keys = like.new_empty(math.ceil(length / TILE), batch, heads, width, TILE)
+        self.values = like.new_empty(shape)
         self.key_rows = torch.arange(self.keys.numel() // TILE, dtype=torch.int32).view(len(self.keys), -1, width)
         self.value_rows = torch.arange(batch * heads * length, dtype=torch.int32).view(-1, length)
 
@@ -47,7 +47,8 @@ class CpuCache(Cache):
             self.keys[tile, rows, :, :, column : column + part.shape[2]] = part.mT
 
     def attend(self, q: Tensor, length: int) -> Tensor:
-        tiles, width = math.ceil(length / TILE), q.shape[-1]
+        tiles = math.ceil(length / TILE)
+        width = q.shape[-1]
         queries = (q * width**-0.5).reshape(-1, width).repeat(tiles, 1)
         scores = _weighted_sums(self.keys, self.key_rows[:tiles].flatten(0, 1), queries)
         shares = scores.view(tiles, -1, TILE).transpose(0, 1).flatten(1)[:, :length].softmax(-1)

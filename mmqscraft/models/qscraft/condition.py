@@ -24,7 +24,8 @@ class Conditioner(nn.Module):
 
     def __init__(self, joints: Sequence[str], length: int) -> None:
         super().__init__()
-        self.joints, self.length = tuple(joints), length
+        self.joints = tuple(joints)
+        self.length = length
 
 
 class PoseCoordinates(Conditioner):
@@ -47,7 +48,8 @@ class PoseImage(Conditioner):
 
     def __init__(self, joints: Sequence[str], width: int = 768, size: int = 256) -> None:
         super().__init__(joints, (size // 16) ** 2)
-        self.size, self.layers = size, _five_convolutions(3, width)
+        self.size = size
+        self.layers = _five_convolutions(3, width)
 
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
         return _from_grid(self.layers(draw_skeleton(pose, self.joints, self.size)).flatten(2).mT, self.size // 16)
@@ -58,7 +60,9 @@ class PoseFlow(Conditioner):
 
     def __init__(self, joints: Sequence[str], width: int = 768, size: int = 256, variance: float = 0.0025) -> None:
         super().__init__(joints, (size // 16) ** 2)
-        self.size, self.variance, self.layers = size, variance, _five_convolutions(3 * len(joints), width)
+        self.size = size
+        self.variance = variance
+        self.layers = _five_convolutions(3 * len(joints), width)
 
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
         here, there = self._heatmaps(pose), self._heatmaps(source_pose)
@@ -78,7 +82,8 @@ class PoseVQ(Conditioner):
 
     def __init__(self, joints: Sequence[str], autoencoder: VQAutoencoder, width: int = 768, size: int = 256) -> None:
         super().__init__(joints, (size // autoencoder.encoder.stride) ** 2)
-        self.size, self.autoencoder = size, autoencoder.requires_grad_(False)
+        self.size = size
+        self.autoencoder = autoencoder.requires_grad_(False)
         self.embedding = nn.Embedding(autoencoder.quantize.num_codes, width)
         nn.init.normal_(self.embedding.weight, std=0.02)
 

@@ -21,8 +21,10 @@ def _conv(before: int, after: int) -> nn.Conv2d:
 class Residual(nn.Module):
     def __init__(self, before: int, after: int) -> None:
         super().__init__()
-        self.norm1, self.conv1 = _norm(before), _conv(before, after)
-        self.norm2, self.conv2 = _norm(after), _conv(after, after)
+        self.norm1 = _norm(before)
+        self.conv1 = _conv(before, after)
+        self.norm2 = _norm(after)
+        self.conv2 = _conv(after, after)
         self.nin_shortcut = nn.Conv2d(before, after, 1) if before != after else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
@@ -111,7 +113,9 @@ class VQEncoder(nn.Module):
         patch: int = 1,
     ) -> None:
         super().__init__()
-        self.patch, self.latent_dim, self.stride = patch, latent_dim, patch * 2 ** (len(widths) - 1)
+        self.patch = patch
+        self.latent_dim = latent_dim
+        self.stride = patch * 2 ** (len(widths) - 1)
         self.conv_in = _conv(3 * patch**2, widths[0])
         self.down = nn.Sequential()
         for index, width in enumerate(widths):
@@ -120,7 +124,8 @@ class VQEncoder(nn.Module):
             if not coarsest:
                 level.downsample = Downsample(width)
         self.mid = Middle(widths[-1], attention)
-        self.norm_out, self.conv_out = _norm(widths[-1]), _conv(widths[-1], latent_dim)
+        self.norm_out = _norm(widths[-1])
+        self.conv_out = _conv(widths[-1], latent_dim)
 
     def forward(self, images: Tensor) -> Tensor:
         x = self.mid(self.down(self.conv_in(F.pixel_unshuffle(images, self.patch))))
@@ -139,7 +144,8 @@ class VQDecoder(nn.Module):
         patch: int = 1,
     ) -> None:
         super().__init__()
-        self.patch, self.latent_dim = patch, latent_dim
+        self.patch = patch
+        self.latent_dim = latent_dim
         self.conv_in = _conv(latent_dim, widths[-1])
         self.mid = Middle(widths[-1], attention)
         self.up = nn.ModuleList()
@@ -150,7 +156,8 @@ class VQDecoder(nn.Module):
             )
             if index:
                 level.upsample = Upsample(width)
-        self.norm_out, self.conv_out = _norm(widths[0]), _conv(widths[0], 3 * patch**2)
+        self.norm_out = _norm(widths[0])
+        self.conv_out = _conv(widths[0], 3 * patch**2)
 
     def forward(self, latents: Tensor) -> Tensor:
         x = self.mid(self.conv_in(latents.to(self.conv_in.weight.dtype)))
@@ -169,7 +176,9 @@ class VQAutoencoder(nn.Module):
 
     def __init__(self, encoder: VQEncoder, quantizer: Quantizer, decoder: VQDecoder) -> None:
         super().__init__()
-        self.encoder, self.quantize, self.decoder = encoder, quantizer, decoder
+        self.encoder = encoder
+        self.quantize = quantizer
+        self.decoder = decoder
         self.quant_conv = nn.Conv2d(encoder.latent_dim, quantizer.code_dim, 1)
         self.post_quant_conv = nn.Conv2d(quantizer.code_dim, decoder.latent_dim, 1)
 

@@ -50,7 +50,8 @@ class Int8Conv(nn.Module):
 
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
-        self.kernel, self.geometry = convolution.weight.detach(), ([1, 1], list(convolution.padding), [1, 1], 1)
+        self.kernel = convolution.weight.detach()
+        self.geometry = ([1, 1], list(convolution.padding), [1, 1], 1)
         self.bias = None if convolution.bias is None else convolution.bias.detach().float()
         self.weights = self._packed(self.kernel)
 
@@ -69,7 +70,8 @@ class Int8Conv(nn.Module):
         gains = peaks.rsqrt() if evened else torch.ones_like(peaks)
         low = _SILU_FLOOR * float(gains.max())
         step = (float((peaks * gains).max()) + low) / 250
-        factors, zero = (gains / step).to(x.dtype), round(low / step) + 2
+        factors = (gains / step).to(x.dtype)
+        zero = round(low / step) + 2
         weights, step = (
             (self._packed(self.kernel / factors.float()), 1.0) if evened else (self.weights, 1 / float(factors.max()))
         )
@@ -84,15 +86,13 @@ class Int8Conv(nn.Module):
 def int8_works() -> bool:
     """These operators are not among torch's stable ones, so they are tried before they are trusted."""
     with torch.random.fork_rng([]):
-        x, linear, convolution = (
-            torch.rand(1, 16, 16, 16).bfloat16(),
-            nn.Linear(16, 16),
-            nn.Conv2d(16, 16, 3, padding=1),
-        )
+        x = torch.rand(1, 16, 16, 16).bfloat16()
+        linear = nn.Linear(16, 16)
+        convolution = nn.Conv2d(16, 16, 3, padding=1)
     try:
         pairs = (Int8Linear(linear), linear), (Int8Conv(convolution), convolution)
         return all(
             torch.allclose(fast(x.clone()).float(), plain(x.float()).float(), atol=0.05) for fast, plain in pairs
         )
-    except (AttributeError, RuntimeError, TypeError, ValueError):
+    except AttributeError, RuntimeError, TypeError, ValueError:
         return False

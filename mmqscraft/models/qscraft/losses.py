@@ -50,10 +50,13 @@ class CraftLoss(nn.Module):
         gan_start: int = 0,
     ) -> None:
         super().__init__()
-        self.perceptual_weight, self.perceptual_window = perceptual_weight, perceptual_window
+        self.perceptual_weight = perceptual_weight
+        self.perceptual_window = perceptual_window
         self.lpips = LPIPS() if perceptual_weight else None
-        self.discriminator, self.gan_loss = discriminator, gan_loss
-        self.gan_weight, self.gan_start = gan_weight, gan_start
+        self.discriminator = discriminator
+        self.gan_loss = gan_loss
+        self.gan_weight = gan_weight
+        self.gan_start = gan_start
         if discriminator is not None:
             init_discriminator(discriminator)
 

@@ -31,8 +31,11 @@ class QSCraft(nn.Module):
                 f'the transformer needs num_codes={expected[0]} and condition_length={conditioner.length} '
                 'to match the quantizer and the conditioner'
             )
-        self.autoencoder, self.conditioner, self.transformer = autoencoder, conditioner, transformer
-        self.size, self.joints = transformer.grid * autoencoder.encoder.stride, conditioner.joints
+        self.autoencoder = autoencoder
+        self.conditioner = conditioner
+        self.transformer = transformer
+        self.size = transformer.grid * autoencoder.encoder.stride
+        self.joints = conditioner.joints
 
     def quantize(self, source: Tensor) -> Tensor:
         """A (3, size, size) picture in [-1, 1] to its (l,) tokens, which are its bag."""

@@ -48,9 +48,12 @@ class Quantizer(nn.Module):
         revive_after: int | None = None,
     ) -> None:
         super().__init__()
-        self.num_codes, self.code_dim = num_codes, code_dim
-        self.commitment_weight, self.codebook_weight = commitment_weight, codebook_weight
-        self.normalize, self.revive_after = normalize, revive_after
+        self.num_codes = num_codes
+        self.code_dim = code_dim
+        self.commitment_weight = commitment_weight
+        self.codebook_weight = codebook_weight
+        self.normalize = normalize
+        self.revive_after = revive_after
         self.embedding = nn.Embedding(num_codes, code_dim)
         bound = code_dim**-0.5 if normalize else 1 / num_codes
         nn.init.uniform_(self.embedding.weight, -bound, bound)
@@ -70,7 +73,8 @@ class Quantizer(nn.Module):
         if self.training:
             self._count(tokens)
         codes = F.embedding(tokens, codebook)
-        commitment, pull = F.mse_loss(latents, codes.detach()), F.mse_loss(codes, latents.detach())
+        commitment = F.mse_loss(latents, codes.detach())
+        pull = F.mse_loss(codes, latents.detach())
         return Quantized(latents, tokens, self.commitment_weight * commitment + self.codebook_weight * pull)
 
     def usage(self, steps: int = 100) -> Tensor:

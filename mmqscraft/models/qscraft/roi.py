@@ -15,7 +15,8 @@ class RoILoss(nn.Module):
 
     def __init__(self, weight: float = 5.0, radius: float = 0.06) -> None:
         super().__init__()
-        self.weight, self.radius = weight, radius
+        self.weight = weight
+        self.radius = radius
 
     def forward(self, logits: Tensor, target: Tensor, pose: Tensor, joints: Sequence[str]) -> Tensor:
         """(B, l, codes) logits, (B, l) tokens and the target's (B, joints, 2) coordinates."""

@@ -10,28 +10,31 @@ from mmqscraft.models.qscraft.cache import Cache, CpuCache
 from mmqscraft.models.qscraft.condition import Condition
 from mmqscraft.models.qscraft.transformer import BagTransformer
 
-CPU_CACHE_BYTES, MAX_BATCH = 1.4e9, 256
+CPU_CACHE_BYTES = 1.4e9
+MAX_BATCH = 256
 FRAMES_PER_PREFILL = 4  # On a CPU, more would push the activations out of its cache.
 
 
-class Speller:
+class CachedDecoder:
     """Runs the transformer with a cache, in the precision of its blocks. Nothing here waits for a GPU."""
 
     def __init__(self, transformer: BagTransformer, source: Tensor, condition: Condition) -> None:
-        self.blocks, self.turns = transformer.blocks, transformer.turns(condition)
-        self.like, self.filled = self.blocks[0].mlp_norm.weight, transformer.prefix_length
-        batch, on_cpu = len(condition.tokens), self.like.device.type == 'cpu'
+        self.blocks = transformer.blocks
+        self.turns = transformer.turns(condition)
+        self.like = self.blocks[0].mlp_norm.weight
+        self.filled = transformer.prefix_length
+        batch = len(condition.tokens)
+        on_cpu = self.like.device.type == 'cpu'
         shape = batch, self.blocks[0].heads, len(transformer.positions), transformer.head_dim
         self.caches = [(CpuCache if on_cpu else Cache)(shape, self.like) for _ in self.blocks]
-        prefix, count = (
-            transformer.embed_prefix(source.expand(batch, -1), condition),
-            FRAMES_PER_PREFILL if on_cpu else batch,
-        )
+        prefix = transformer.embed_prefix(source.expand(batch, -1), condition)
+        count = FRAMES_PER_PREFILL if on_cpu else batch
         for start in range(0, batch, count):
             self._prefill(prefix, slice(start, start + count))
 
     def _prefill(self, prefix: Tensor, rows: slice) -> None:
-        x, turns = prefix[rows].to(self.like), None if self.turns is None else self.turns[rows, : self.filled]
+        x = prefix[rows].to(self.like)
+        turns = None if self.turns is None else self.turns[rows, : self.filled]
         for block, cache in zip(self.blocks, self.caches, strict=True):
             q, k, v = block.project(x, turns)
             cache.write(rows, 0, k, v)
@@ -40,7 +43,8 @@ class Speller:
 
     def step(self, token: Tensor) -> Tensor:
         """The (B, width) output for the next (B, width) input."""
-        x, turns = token[:, None].to(self.like), None if self.turns is None else self.turns[:, self.filled, None]
+        x = token[:, None].to(self.like)
+        turns = None if self.turns is None else self.turns[:, self.filled, None]
         for block, cache in zip(self.blocks, self.caches, strict=True):
             q, k, v = block.project(x, turns)
             cache.write(slice(None), self.filled, k, v)
@@ -72,11 +76,11 @@ def sample(transformer: BagTransformer, source: Tensor, condition: Condition, to
     bag = transformer.allowed(source[None])[0].nonzero()[:, 0]
     head = transformer.head.weight[bag]  # Eq. 7 gives every other row no chance.
     noise = gumbel_noise(transformer.length, transformer.num_codes, seed).to(bag.device)[:, bag] if top_k > 1 else None
-    speller = Speller(transformer, source, condition)
+    decoder = CachedDecoder(transformer, source, condition)
     tokens = source.new_empty(batch, transformer.length)
     previous = transformer.start.expand(batch, -1)
     for index, position in enumerate(transformer.positions[transformer.prefix_length :]):
-        logits = F.linear(transformer.norm(speller.step(previous + position)), head)
+        logits = F.linear(transformer.norm(decoder.step(previous + position)), head)
         if noise is not None:
             lowest = logits.topk(min(top_k, len(bag))).values[:, -1:]
             logits = logits.masked_fill(logits < lowest, -math.inf) + noise[index]

@@ -40,8 +40,10 @@ class Block(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.heads = heads
-        self.attention_norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.attention_norm = nn.LayerNorm(width)
+        self.mlp_norm = nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.out = nn.Linear(width, width)
         self.mlp = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
         self.dropout = nn.Dropout(dropout)
 
@@ -82,15 +84,21 @@ class BagTransformer(nn.Module):
         rotary: bool = False,
     ) -> None:
         super().__init__()
-        self.num_codes, self.grid, self.bag, self.rotary = num_codes, grid, bag, rotary
-        self.length, self.prefix_length, self.head_dim = grid**2, grid**2 + condition_length, width // heads
+        self.num_codes = num_codes
+        self.grid = grid
+        self.bag = bag
+        self.rotary = rotary
+        self.length = grid**2
+        self.prefix_length = grid**2 + condition_length
+        self.head_dim = width // heads
         self.source_embedding = nn.Embedding(num_codes, width)
         self.target_embedding = nn.Embedding(num_codes, width)
         self.start = nn.Parameter(torch.empty(width))
         self.positions = nn.Parameter(torch.empty(self.prefix_length + self.length, width))
         self.dropout = nn.Dropout(dropout)
         self.blocks = cast(Sequence[Block], nn.ModuleList(Block(width, heads, dropout) for _ in range(layers)))
-        self.norm, self.head = nn.LayerNorm(width), nn.Linear(width, num_codes, bias=False)
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, num_codes, bias=False)
         for name, parameter in self.named_parameters():
             if name.endswith('bias'):
                 nn.init.zeros_(parameter)
@@ -104,7 +112,8 @@ class BagTransformer(nn.Module):
         """(B, l) source and target tokens to (B, l, num_codes) logits; row j depends on target[:j] alone."""
         earlier = torch.cat([self.start.expand(len(target), 1, -1), self.target_embedding(target[:, :-1])], dim=1)
         x = torch.cat([self.embed_prefix(source, condition), earlier + self.positions[self.prefix_length :]], dim=1)
-        x, turns = self.dropout(x), self.turns(condition)
+        x = self.dropout(x)
+        turns = self.turns(condition)
         for block in self.blocks:
             q, k, v = block.project(x, turns)
             # Nothing reads the prefix after the last block.

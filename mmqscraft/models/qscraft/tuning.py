@@ -26,7 +26,8 @@ def tuned(network: QSCraft, precision: str, int8_width: int = INT8_WIDTH) -> QSC
     if not uses_bf16(device, precision):
         return network
     fast = copy.deepcopy(network, {id(weight): weight for weight in network.parameters()}).eval()
-    blocks, decoder = fast.transformer.get_submodule('blocks'), fast.autoencoder.decoder
+    blocks = fast.transformer.get_submodule('blocks')
+    decoder = fast.autoencoder.decoder
     for level in decoder.up:
         if isinstance(level, Level) and isinstance(level.upsample, Upsample):
             level.upsample = _folded(level.upsample)
@@ -45,5 +46,6 @@ def tuned(network: QSCraft, precision: str, int8_width: int = INT8_WIDTH) -> QSC
 
 def _folded(upsample: Upsample) -> nn.ConvTranspose2d:
     layer = nn.ConvTranspose2d(upsample.conv.in_channels, upsample.conv.out_channels, 4, 2, 1, device='meta')
-    layer.weight, layer.bias = nn.Parameter(upsample.kernel()), upsample.conv.bias
+    layer.weight = nn.Parameter(upsample.kernel())
+    layer.bias = upsample.conv.bias
     return layer

@@ -12,9 +12,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from mmqscraft.poses.mocap.armature import Armature
 
-ROOT, CONTACTS = 4, 4
+ROOT = 4
+CONTACTS = 4
 HEADING_SECONDS = 0.4
-PLANTED_SPEED, PLANTED_HEIGHT = 0.25, 0.15  # In metres and seconds.
+PLANTED_SPEED = 0.25  # In metres a second.
+PLANTED_HEIGHT = 0.15  # In metres.
 
 
 def position_block(armature: Armature) -> slice:
@@ -53,7 +55,8 @@ def to_joints(features: np.ndarray, armature: Armature) -> np.ndarray:
 
 def to_features(joints: np.ndarray, armature: Armature) -> np.ndarray:
     """The inverse of `to_joints`, for two frames or more over a floor at y = 0."""
-    angles, path = headings(joints, armature), joints[:, 0] * (1, 0, 1)
+    angles = headings(joints, armature)
+    path = joints[:, 0] * (1, 0, 1)
     steps = turned(np.diff(path, axis=0), -angles[1:])
     moves = np.column_stack([-np.diff(angles) / 2, steps[:, ::2]])
     local = turned(joints - path[:, None], -angles[:, None])
@@ -69,7 +72,8 @@ def statistics(clips: list[np.ndarray], armature: Armature) -> tuple[np.ndarray,
     frames = sum(map(len, clips))
     mean = np.sum([clip.sum(0, np.float64) for clip in clips], axis=0) / frames
     spread = np.sqrt(sum(np.square(clip - mean).sum(0) for clip in clips) / frames)
-    positions, contacts = position_block(armature).stop, len(spread) - CONTACTS
+    positions = position_block(armature).stop
+    contacts = len(spread) - CONTACTS
     rotations = min(positions + 6 * (len(armature) - 1), contacts)
     for start, stop in pairwise(sorted({0, 1, 3, ROOT, positions, rotations, contacts, len(spread)})):
         spread[start:stop] = max(spread[start:stop].mean(), 1e-4)

@@ -29,7 +29,8 @@ class Body(NamedTuple):
 
     @property
     def joints(self) -> np.ndarray:
-        places, frames = [self.path], [self.turns[0]]
+        places = [self.path]
+        frames = [self.turns[0]]
         for joint, parent in list(enumerate(self.armature.parents))[1:]:
             places.append(places[parent] + frames[parent].apply(self.offsets[joint]))
             frames.append(frames[parent] * self.turns[joint])
@@ -45,7 +46,8 @@ def finished(features: np.ndarray, armature: Armature) -> Body:
 
 def fitted(joints: np.ndarray, armature: Armature) -> Body:
     """The rigid body whose bones point as those of the (T, J, 3) joints do."""
-    bones, offsets = armature.bones(joints), np.zeros((len(armature), 3))
+    bones = armature.bones(joints)
+    offsets = np.zeros((len(armature), 3))
     frames: list[Rotation] = []
     turns = []
     for joint, parent in enumerate(armature.parents):
