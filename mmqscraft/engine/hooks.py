@@ -1,7 +1,6 @@
 """Checkpoints that survive a kill at any moment, and a stop for losses that are not finite."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmqscraft.errors import UserError
-from mmqscraft.files import PARTIAL_PREFIX, listing, replacing, write_bytes
+from mmqscraft.files import listing, replacing, write_bytes
 from mmqscraft.models.assembly import describe
 from mmqscraft.progress import with_progress
 
@@ -50,11 +49,6 @@ class SafeCheckpointHook(Hook):
         self.interval = interval
         self.keep = keep
         self.due = False
-
-    def before_train(self, runner: Runner) -> None:
-        if is_main_process():
-            for leftover in Path(runner.work_dir).glob(f'{PARTIAL_PREFIX}*'):
-                shutil.rmtree(leftover, ignore_errors=True)
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         self.due |= self.every_n_train_iters(runner, self.interval)
