@@ -164,7 +164,7 @@ def test_the_demo_needs_no_training_and_make_takes_any_file_names(tmp_path):
     (tmp_path / 'mmqscraft').write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
     (tmp_path / 'mmqscraft').chmod(0o755)
     names = "it's $HOME `id`.jpg", 'my "dance" $(pwd).mp4'
-    command = 'make', '-s', '-o', '.venv/installed', 'demo', f'BIN={tmp_path}', f'PHOTO={names[0]}'
+    command = 'make', '-s', '-o', '.venv/plain', 'demo', f'BIN={tmp_path}', f'PHOTO={names[0]}'
     assert tuple(run(*command, f'VIDEO={names[1]}', cwd=PROJECT).stdout.splitlines()[-2:]) == names
     assert 'VIDEO' in run(*command, status=2, cwd=PROJECT).stderr
 

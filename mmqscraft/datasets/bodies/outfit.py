@@ -35,7 +35,7 @@ class Fabric:
     def __init__(self, random: np.random.Generator) -> None:
         self.colour = any_colour(random)
         self.ink = any_colour(random)
-        self.pattern = random.choice(['plain', 'stripes', 'checks', 'print'], p=[0.6, 0.12, 0.08, 0.2])
+        self.pattern = str(random.choice(['plain', 'stripes', 'checks', 'print'], p=[0.6, 0.12, 0.08, 0.2]))
         self.frequency = random.uniform(50, 220)
         self.axis = random.integers(2)
         self.blots = Waves(random, self.frequency / 2)

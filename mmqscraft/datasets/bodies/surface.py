@@ -35,8 +35,10 @@ class Cut:
 
     @classmethod
     def draw(cls, random: np.random.Generator) -> Cut:
+        def choice(values: list[float], p: list[float] | None = None) -> float:
+            return float(random.choice(values, p=p))
+
         uniform = random.uniform
-        choice = random.choice
         loose = random.random() < 0.6
         hem = choice([0.0, uniform(0.1, 0.25), uniform(0.25, 0.9)], p=[0.3, 0.45, 0.25])
         return cls(

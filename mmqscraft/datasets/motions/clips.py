@@ -131,6 +131,6 @@ class HeldOutMotions(Motions):
     def __getitem__(self, index: int) -> dict[str, Any]:
         _, motion, captions = self.recordings[index % len(self.recordings)]
         motion = motion[:MAX_FRAMES]
-        caption = captions[np.random.default_rng(index).integers(len(captions))]
+        caption = captions[int(np.random.default_rng(index).integers(len(captions)))]
         frames = (TEST_PLACES * len(motion)).astype(int)
         return self.sample(motion, caption, frames, np.full(SLOTS, self.stickmen)) | {'index': index}
