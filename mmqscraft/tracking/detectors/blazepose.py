@@ -14,25 +14,23 @@ from scipy.special import expit
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
-from mmqscraft.poses.skeleton import BLAZEPOSE_33, BODY, found, found_points, person_box, pose_distance, thresholded
+from mmqscraft.poses.skeleton import BLAZEPOSE_33, BODY, JOINT, found, found_points, person_box, pose_distance, thresholded
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct
 from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.face import find_face
+from mmqscraft.tracking.detectors.finder import Finder
 from mmqscraft.tracking.detectors.networks import Network
 
-_FINDER = Network('pose_detection', ['Identity', 'Identity_1'], signed=True)
+_FINDER = Finder(Network('pose_detection', ['Identity', 'Identity_1'], signed=True), 224, [(28, 2), (14, 2), (7, 6)])
 _OUTPUTS = ['Identity', 'Identity_1', 'Identity_3', 'Identity_4']  # Points, presence, heatmaps, points in metres.
 _LANDMARKER = Network('pose_landmark_full', _OUTPUTS, streams=2)
 _SEGMENTER = Network('pose_landmark_full', [*_OUTPUTS, 'Identity_2'], float32=True)
-_ANCHORS = np.concatenate(
-    [
-        (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T.repeat(boxes, axis=0) + 0.5) * 224 / cells
-        for cells, boxes in ((28, 2), (14, 2), (7, 6))
-    ]
-)
 _BODY = [BLAZEPOSE_33.index(name) for name in BODY]
 _PALMS = np.array(
     [[BLAZEPOSE_33.index(f'{side}_{finger}') for finger in ('pinky', 'index', 'thumb')] for side in ('left', 'right')]
 )
+_REGION_BY_FACE = np.array([[0, 7], [0, -2]])  # From its middle, in halves of its height.
+_SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
 _SETTLED = 0.003  # Of a region's radius: a smaller move ends the search for the region that gives itself back.
 _MAX_ROUNDS = 8
 _ROOM = 1.25  # MediaPipe's own margin around the body's circle.
@@ -59,8 +57,9 @@ class MediaPipeDetector(PoseDetector):
         for window in _windows(size_of(image), smallest):
             while len(people) < MAX_PEOPLE and (person := self._another(image, window, people)):
                 people.append(person)
-        new = people[len(known) :] if people else self._guess(image)
-        return [self._settled_fully(image, person) for person in new]
+        if not people:
+            return self._close_up(image) or [self._settled_fully(image, person) for person in self._guess(image)]
+        return [self._settled_fully(image, person) for person in people[len(known) :]]
 
     def first_person(self, image: np.ndarray) -> np.ndarray | None:
         """The pose that MediaPipe's own pipeline gives for a still picture."""
@@ -87,8 +86,12 @@ class MediaPipeDetector(PoseDetector):
         visibility = expit(landmarks[:33, 3])
         depth = _depth(points[:33], metres.reshape(39, 3)[:33], visibility)
         joints = np.column_stack([points[:33], depth, visibility]).astype(np.float32)
+        whole = joints[_BODY][:, [0, 1, 3]]
+        pose = thresholded(whole, self.threshold)
+        if found(pose[JOINT['nose']]) and not found(pose[_SHOULDERS]).any():
+            pose[_SHOULDERS] = whole[_SHOULDERS]  # A close-up. All sizes and places are measured from the shoulders.
         return Sighting(
-            pose=thresholded(joints[_BODY][:, [0, 1, 3]], self.threshold),
+            pose=pose,
             region=points[33:35],
             mask=crop.pasted(expit(mask[0]), size_of(image)) if mask else None,
             extras={'depth': joints[_BODY, 2], 'guesses': joints[_BODY, :2], 'palms': joints[_PALMS]},
@@ -105,24 +108,23 @@ class MediaPipeDetector(PoseDetector):
 
     def _find(self, image: np.ndarray) -> list[np.ndarray]:
         """The region of the likeliest person, if there is one."""
-        size = np.array(size_of(image))
-        crop = Crop(size / 2, np.array([0, -size.max() / 2]), 224)
-        boxes, logits = _FINDER(crop.pixels(image, black_border=True))
-        if logits.max() < 0:
+        points = _FINDER(image)
+        return [] if points is None else [points[:2]]
+
+    def _close_up(self, image: np.ndarray) -> list[Sighting]:
+        """The finder misses a face that fills the picture. The body is then estimated where it would be."""
+        face = find_face(image)
+        if face is None:
             return []
-        likely = logits >= 0
-        boxes = boxes[likely].reshape(-1, 6, 2)  # The face's centre and size, then four points.
-        points = boxes + _ANCHORS[likely, None]
-        scores = expit(logits[likely])
-        weights = scores * (_overlaps(points[:, 0], boxes[:, 1], scores.argmax()) > 0.3)
-        return [crop.to_picture(np.average(points[:, 2:4], 0, weights))] if weights.any() else []
+        half_height = np.ptp(face[:, 1]) / 2
+        return self.estimate(image, [face[:, :2].mean(0) + half_height * _REGION_BY_FACE])
 
     def _guess(self, image: np.ndarray) -> list[Sighting]:
         """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
         for rows, columns in _windows(size_of(image)):
             x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
             upright = np.array([[x, rows.start + 0.55 * height], [x, rows.start + 0.08 * height]])
-            if (people := self._settled(image, [upright], 0.02)) and found(people[0].pose).sum() >= _LEAST_BODY_JOINTS:
+            if (people := self._settled(image, [upright], 0.02)) and _has_body(people[0]):
                 return people
         return []
 
@@ -152,22 +154,28 @@ class MediaPipeDetector(PoseDetector):
         regions = [region + np.array([window[1].start, window[0].start]) for region in self._find(rest[window])]
         again = self._settled(image, [person.region for person in self.estimate(rest, regions)], 0.05)
         new = distinct([*people, *again])[len(people) :]
-        least = 0 if rest[window].shape == image.shape else _LEAST_BODY_JOINTS
-        return new[0] if new and found(new[0].pose).sum() >= least else None
+        if not new:
+            return None
+        if _has_body(new[0]):
+            return new[0]
+        whole_picture = rest[window].shape == image.shape
+        return new[0] if whole_picture and not any(_same_head(new[0], other) for other in people) else None
+
+
+def _has_body(person: Sighting) -> bool:
+    return bool(found(person.pose).sum() >= _LEAST_BODY_JOINTS)
+
+
+def _same_head(person: Sighting, other: Sighting) -> bool:
+    """What is left of a close-up's face after painting it over can pass for another."""
+    offset = person.extras['guesses'][JOINT['nose']] - other.extras['guesses'][JOINT['nose']]
+    return bool(np.hypot(*offset) < 0.17 * np.hypot(*(other.region[1] - other.region[0])))
 
 
 def _depth(points: np.ndarray, metres: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     """The z of the network's points in metres, at the scale at which their x and y spread as widely as in pixels."""
     in_pixels, in_metres = (np.trace(np.cov(each[:, :2].T, aweights=visibility + 1e-3)) for each in (points, metres))
     return metres[:, 2] * np.sqrt(in_pixels / in_metres)
-
-
-def _overlaps(centres: np.ndarray, sizes: np.ndarray, chosen: np.intp) -> np.ndarray:
-    """Each box's intersection with the chosen one, over their union."""
-    low = centres - sizes / 2
-    high = centres + sizes / 2
-    shared = (np.minimum(high, high[chosen]) - np.maximum(low, low[chosen])).clip(0).prod(-1)
-    return shared / (sizes.prod(-1) + sizes[chosen].prod() - shared).clip(1e-9)
 
 
 def _refined(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:

@@ -8,8 +8,10 @@ from scipy.special import expit
 from mmqscraft.poses.motion import Landmarks
 from mmqscraft.poses.skeleton import JOINT, found
 from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.finder import Finder
 from mmqscraft.tracking.detectors.networks import Network
 
+_FINDER = Finder(Network('face_detection_short_range', ['regressors', 'classificators'], signed=True), 128, [(16, 2), (8, 6)])
 _LANDMARKER = Network('face_landmark', ['conv2d_21', 'conv2d_31'])
 _HEAD = [JOINT[name] for name in ('nose', 'left_eye', 'right_eye', 'left_ear', 'right_ear')]
 _RIGHT_CORNER = 33  # The outer corners of the eyes.
@@ -47,6 +49,15 @@ class FaceTracker:
         box = Crop.around(head[found(head), :2], _upwards(right_eye, left_eye), 192)
         for room in (1.9, 2.8):  # From the side, the ears are nearer to the nose than the face is tall.
             yield Crop((box.centre + nose) / 2, room * box.up, 192)
+
+
+def find_face(image: np.ndarray) -> np.ndarray | None:
+    """The mesh of the clearest large face, without help from a body."""
+    points = _FINDER(image)  # The eyes, the nose, the mouth and the ears.
+    if points is None:
+        return None
+    box = Crop.around(points, _upwards(*points[:2]), 192)
+    return _settled(image, Crop(box.centre, 1.9 * box.up, 192))
 
 
 def _settled(image: np.ndarray, crop: Crop) -> np.ndarray | None:
