@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -158,10 +159,10 @@ def is_video_path(path: PathLike) -> bool:
     return Path(path).suffix.lower() in VIDEO_SUFFIXES
 
 
-def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Decodes the next frame while the caller works on this one."""
+def read_ahead[T](items: Iterator[T], count: int = 2) -> Iterator[T]:
+    """Makes the next few items, such as frames, in another thread while the caller works on this one."""
     with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, frames, None)
-        while (frame := coming.result()) is not None:
-            coming = reader.submit(next, frames, None)
-            yield frame
+        coming = deque(reader.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, items, None))
+            yield item

@@ -109,6 +109,12 @@ def transform(landmarks: Landmarks, scale: ArrayLike, shift: ArrayLike = 0) -> N
             array[..., 2] *= depth_scale
 
 
+def scaled(landmarks: Landmarks, scale: ArrayLike) -> Landmarks:
+    copy = {name: array.copy() for name, array in landmarks.items()}
+    transform(copy, scale)
+    return copy
+
+
 def stacked(people: Sequence[Landmarks]) -> dict[str, np.ndarray]:
     """A motion's arrays from its frames. What a frame lacks is missing."""
     names = {'keypoints'}.union(*people)

@@ -1,97 +1,58 @@
-"""Following people through a video."""
+"""Following one person through a video."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from mmqscraft.media.photo import size_of
-from mmqscraft.media.video import Frame, Video, read_ahead
+from mmqscraft.media.video import Video, read_ahead
 from mmqscraft.poses.linking import Crowd, follow
-from mmqscraft.poses.motion import Landmarks, Motion, transform
+from mmqscraft.poses.motion import SHAPES, Motion, scaled
+from mmqscraft.poses.skeleton import is_person
 from mmqscraft.progress import Progress, with_progress
-from mmqscraft.tracking.details import DETECTION_SIDE, with_details
-from mmqscraft.tracking.detectors.base import PoseDetector, Sighting, distinct
+from mmqscraft.tracking.crowds import detect_crowds
+from mmqscraft.tracking.details import DetailTracker
+from mmqscraft.tracking.detectors.base import PoseDetector
 
-CLOSE = 0.045  # Seconds: a frame of any video at 24 a second or more.
-# Seconds between searches for more people while someone is in view, and for anyone once nobody has been for a while.
-SEARCH_WHILE_TRACKING = 1.0
-SEARCH_WHILE_EMPTY = 0.2
-JUST_LOST = 0.5  # Seconds in which every frame is searched.
-# At a cut, the pixels change by at least so many levels on average, and so many times as much as in the frame before.
-CUT_LEVELS = 6
-CUT_RATIO = 4
+DETECTION_SIDE = 1920  # Shrinking a frame takes longer than cutting the networks' crops from it.
 
 
 def track_video(
     video: Video, detector: PoseDetector, person: int | None = None, progress: Progress = False, details: bool = False
 ) -> Motion:
-    """One person's landmarks as the detector gives them. With `details`, also their hands and face."""
-    motion = follow(detect_crowds(video, detector, progress), video.name, video.duration, video.size, person)
-    return with_details(motion, video, progress) if details else motion
+    """One person's landmarks as the detector gives them. With `details`, also their hands and face.
+
+    Who is followed is known only at the end. So someone alone gets their details at once, and the frames with several
+    people are read again.
+    """
+    crowded: list[int] = []
+
+    def crowds(tracker: DetailTracker) -> Iterator[Crowd]:
+        bodies = detect_crowds(read_ahead(video.frames(DETECTION_SIDE)), detector)
+        for frame, ((time, image), people) in enumerate(read_ahead(bodies, 4)):
+            if details and len(people) == 1:
+                people = [{**people[0], **tracker(image, people[0])}]
+            elif details and people:
+                crowded.append(frame)
+            yield time, [scaled(landmarks, np.divide(video.size, size_of(image))) for landmarks in people]
+
+    with DetailTracker() as tracker:
+        shown = with_progress(crowds(tracker), video.length, 'Finding poses', progress)
+        motion = follow(shown, video.name, video.duration, video.size, person)
+    return _with_details(motion, video, crowded, progress) if details else motion
 
 
-def detect_crowds(video: Video, detector: PoseDetector, progress: Progress = False) -> Iterator[Crowd]:
-    """Everyone in each frame. People are estimated where they last were; searches are slow, so rare."""
-    people: list[Sighting] = []
-    last_search = last_seen = -np.inf
-    is_cut = _CutWatcher()
-    frames = with_progress(read_ahead(video.frames(DETECTION_SIDE)), video.length, 'Finding poses', progress)
-    for pair in _close_pairs(frames):
-        estimates = detector.estimate_each([image for _, image in pair], [person.region for person in people])
-        searched = False
-        for (time, image), estimate in zip(pair, estimates, strict=True):
-            expected = len(people)
-            people = distinct(detector.estimate(image, [person.region for person in people]) if searched else estimate)
-            interval = _search_interval(tracking=bool(people), lost_for=time - last_seen)
-            cut = is_cut(image)
-            searched = cut or len(people) < expected or time - last_search >= interval
-            if searched:
-                # After a cut, a region may hold someone still, but is not where their own would be.
-                people = distinct(
-                    [*detector.search(image, []), *people] if cut else [*people, *detector.search(image, people)]
-                )
-                last_search = time
-            if people:
-                last_seen = time
-            yield time, [_landmarks(person, np.divide(video.size, size_of(image))) for person in people]
-
-
-class _CutWatcher:
-    """Tells, frame after frame, whether the picture has suddenly changed."""
-
-    def __init__(self) -> None:
-        self.thumbnail: np.ndarray | None = None
-        self.changes = [np.inf, np.inf]  # Of two frames, as some videos show each picture twice.
-
-    def __call__(self, image: np.ndarray) -> bool:
-        step = max(image.shape) // 48 + 1
-        thumbnail = image[::step, ::step].astype(np.int16)
-        change = np.inf if self.thumbnail is None else float(np.abs(thumbnail - self.thumbnail).mean())
-        sudden = change > max(CUT_LEVELS, CUT_RATIO * max(self.changes))
-        self.thumbnail = thumbnail
-        self.changes = [self.changes[1], change]
-        return sudden
-
-
-def _search_interval(tracking: bool, lost_for: float) -> float:
-    if tracking:
-        return SEARCH_WHILE_TRACKING
-    return 0 if lost_for < JUST_LOST else SEARCH_WHILE_EMPTY
-
-
-def _landmarks(person: Sighting, scale: np.ndarray) -> Landmarks:
-    landmarks = {name: array.copy() for name, array in {'keypoints': person.pose, **person.extras}.items()}
-    transform(landmarks, scale)
-    return landmarks
-
-
-def _close_pairs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
-    """Frames by twos where they are so close in time that the same regions serve both, and otherwise singly."""
-    waiting: list[Frame] = []
-    for frame in frames:
-        if len(waiting) == 2 or (waiting and frame[0] - waiting[0][0] > CLOSE):
-            yield waiting
-            waiting = []
-        waiting.append(frame)
-    if waiting:
-        yield waiting
+def _with_details(motion: Motion, video: Video, frames: list[int], progress: Progress) -> Motion:
+    """Fills in the hands and the face of these frames."""
+    blank = {name: np.zeros((len(motion), *SHAPES[name]), np.float32) for name in ('hands', 'face')}
+    arrays = blank | motion.arrays
+    if frames := [frame for frame in frames if is_person(motion.keypoints[frame])]:
+        pictures = read_ahead(video.frames(DETECTION_SIDE, only=set(frames)))
+        shown = with_progress(pictures, len(frames), 'Finding hands and face', progress)
+        with DetailTracker() as tracker:
+            for frame, (_, image) in zip(frames, shown, strict=True):
+                scale = np.divide(size_of(image), video.size)
+                body = scaled({name: array[frame] for name, array in arrays.items()}, scale)
+                for name, points in scaled(tracker(image, body), 1 / scale).items():
+                    arrays[name][frame] = points
+    return motion.with_arrays(arrays)

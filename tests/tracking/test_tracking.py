@@ -22,7 +22,7 @@ DANCES = [np.stack([Figure(look, look).keypoints(time) for time in TIMES]) for l
 def test_frames_taken_by_twos_give_poses_as_good_as_those_taken_singly(detector, monkeypatch):
     video, truth = open_video(dance(15), 25), true_poses(15)
     paired = tracking.track_video(video, detector).keypoints
-    monkeypatch.setattr(tracking, 'CLOSE', 0)
+    monkeypatch.setattr('mmqscraft.tracking.crowds.CLOSE', 0)
     single = tracking.track_video(video, detector).keypoints
     errors = [np.mean([*map(pose_distance, poses, truth, strict=True)]) for poses in (paired, single)]
     assert not np.array_equal(paired, single)

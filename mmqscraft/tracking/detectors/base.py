@@ -14,7 +14,7 @@ MAX_PEOPLE = 6
 SAME_PERSON = 0.06
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     """A pose in pixels, and the detector's own note of where to look in the next frame."""
 
     pose: np.ndarray
@@ -30,14 +30,14 @@ class PoseDetector(ABC):
     threshold: float
 
     @abstractmethod
-    def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
+    def search(self, image: np.ndarray, known: Sequence[Detection]) -> list[Detection]:
         """The people in an RGB picture. Those in `known` may be left out."""
 
     @abstractmethod
-    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
+    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Detection]:
         """The poses in the regions, without those where nobody is."""
 
-    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Sighting]]:
+    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Detection]]:
         """`estimate` for one or two pictures, which a detector may work on side by side."""
         return [self.estimate(image, regions) for image in images]
 
@@ -50,10 +50,10 @@ class PoseDetector(ABC):
         return next(iter(self.people(image)), None)
 
 
-def distinct(sightings: Sequence[Sighting]) -> list[Sighting]:
-    """The first sighting of each person."""
-    kept: list[Sighting] = []
-    for person in sightings:
+def distinct(detections: Sequence[Detection]) -> list[Detection]:
+    """The first detection of each person."""
+    kept: list[Detection] = []
+    for person in detections:
         if is_person(person.pose) and all(pose_distance(person.pose, other.pose) > SAME_PERSON for other in kept):
             kept.append(person)
     return kept[:MAX_PEOPLE]

@@ -14,9 +14,19 @@ from scipy.special import expit
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
-from mmqscraft.poses.skeleton import BLAZEPOSE_33, BODY, JOINT, found, found_points, person_box, pose_distance, thresholded
-from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting, distinct
+from mmqscraft.poses.skeleton import (
+    BLAZEPOSE_33,
+    BODY,
+    JOINT,
+    found,
+    found_points,
+    person_box,
+    pose_distance,
+    thresholded,
+)
+from mmqscraft.tracking.detectors.base import MAX_PEOPLE, Detection, PoseDetector, distinct
 from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.depth import depth_in_pixels
 from mmqscraft.tracking.detectors.face import find_face
 from mmqscraft.tracking.detectors.finder import Finder
 from mmqscraft.tracking.detectors.networks import Network
@@ -50,7 +60,7 @@ class MediaPipeDetector(PoseDetector):
         self.threshold = threshold
         self.segment = segment
 
-    def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
+    def search(self, image: np.ndarray, known: Sequence[Detection]) -> list[Detection]:
         people = list(known)
         # Beside a large person who is being followed, a far smaller newcomer is not worth the time.
         smallest = 0.6 * max((standing_height(person.pose) for person in known), default=0)
@@ -66,15 +76,15 @@ class MediaPipeDetector(PoseDetector):
         people = self.estimate(image, self._find(image))
         return people[0].pose if people else None
 
-    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
+    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Detection]:
         return [person for region in regions if (person := self._person_in(image, region))]
 
-    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Sighting]]:
+    def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Detection]]:
         """A network keeps to one core, so two pictures take no longer than one."""
         with ThreadPoolExecutor(2) as threads:
             return list(threads.map(lambda image: self.estimate(image, regions), images))
 
-    def _person_in(self, image: np.ndarray, region: np.ndarray) -> Sighting | None:
+    def _person_in(self, image: np.ndarray, region: np.ndarray) -> Detection | None:
         centre, top = region
         crop = Crop(centre, _ROOM * (top - centre), 256)
         network = _SEGMENTER if self.segment else _LANDMARKER
@@ -84,20 +94,20 @@ class MediaPipeDetector(PoseDetector):
         landmarks = landmarks.reshape(39, 5)
         points = crop.to_picture(_refined(landmarks[:, :2], heatmaps))
         visibility = expit(landmarks[:33, 3])
-        depth = _depth(points[:33], metres.reshape(39, 3)[:33], visibility)
+        depth = depth_in_pixels(points[:33], metres.reshape(39, 3)[:33], visibility + 1e-3)
         joints = np.column_stack([points[:33], depth, visibility]).astype(np.float32)
         whole = joints[_BODY][:, [0, 1, 3]]
         pose = thresholded(whole, self.threshold)
         if found(pose[JOINT['nose']]) and not found(pose[_SHOULDERS]).any():
             pose[_SHOULDERS] = whole[_SHOULDERS]  # A close-up. All sizes and places are measured from the shoulders.
-        return Sighting(
+        return Detection(
             pose=pose,
             region=points[33:35],
             mask=crop.pasted(expit(mask[0]), size_of(image)) if mask else None,
             extras={'depth': joints[_BODY, 2], 'guesses': joints[_BODY, :2], 'palms': joints[_PALMS]},
         )
 
-    def look_at(self, image: np.ndarray, pose: np.ndarray) -> Sighting | None:
+    def look_at(self, image: np.ndarray, pose: np.ndarray) -> Detection | None:
         """MediaPipe's view of the person who is known to have this pose."""
         neck, pelvis = with_spine(pose)[[NECK, PELVIS]]
         height = standing_height(pose)
@@ -111,7 +121,7 @@ class MediaPipeDetector(PoseDetector):
         points = _FINDER(image)
         return [] if points is None else [points[:2]]
 
-    def _close_up(self, image: np.ndarray) -> list[Sighting]:
+    def _close_up(self, image: np.ndarray) -> list[Detection]:
         """The finder misses a face that fills the picture. The body is then estimated where it would be."""
         face = find_face(image)
         if face is None:
@@ -119,7 +129,7 @@ class MediaPipeDetector(PoseDetector):
         half_height = np.ptp(face[:, 1]) / 2
         return self.estimate(image, [face[:, :2].mean(0) + half_height * _REGION_BY_FACE])
 
-    def _guess(self, image: np.ndarray) -> list[Sighting]:
+    def _guess(self, image: np.ndarray) -> list[Detection]:
         """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
         for rows, columns in _windows(size_of(image)):
             x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
@@ -128,14 +138,14 @@ class MediaPipeDetector(PoseDetector):
                 return people
         return []
 
-    def _settled(self, image: np.ndarray, regions: Sequence[np.ndarray], tolerance: float) -> list[Sighting]:
+    def _settled(self, image: np.ndarray, regions: Sequence[np.ndarray], tolerance: float) -> list[Detection]:
         """Estimates again from each estimate. Those of a person settle; those of foliage or furniture wander."""
         people = self.estimate(image, regions)
         for _ in range(2):
             before, people = people, self.estimate(image, [person.region for person in people])
         return people[:1] if people and pose_distance(before[0].pose, people[0].pose) < tolerance else []
 
-    def _settled_fully(self, image: np.ndarray, person: Sighting) -> Sighting:
+    def _settled_fully(self, image: np.ndarray, person: Detection) -> Detection:
         """Estimates until the region stays put, so that the pose does not depend on where the search began."""
         region = person.region
         for _ in range(_MAX_ROUNDS):
@@ -145,7 +155,7 @@ class MediaPipeDetector(PoseDetector):
             region = (region + person.region) / 2  # Whole steps can circle for ever.
         return person
 
-    def _another(self, image: np.ndarray, window: tuple[slice, slice], people: list[Sighting]) -> Sighting | None:
+    def _another(self, image: np.ndarray, window: tuple[slice, slice], people: list[Detection]) -> Detection | None:
         """Someone in the window who is not among `people`, found by painting those over."""
         rest = image.copy()
         for person in people:
@@ -162,20 +172,14 @@ class MediaPipeDetector(PoseDetector):
         return new[0] if whole_picture and not any(_same_head(new[0], other) for other in people) else None
 
 
-def _has_body(person: Sighting) -> bool:
+def _has_body(person: Detection) -> bool:
     return bool(found(person.pose).sum() >= _LEAST_BODY_JOINTS)
 
 
-def _same_head(person: Sighting, other: Sighting) -> bool:
+def _same_head(person: Detection, other: Detection) -> bool:
     """What is left of a close-up's face after painting it over can pass for another."""
     offset = person.extras['guesses'][JOINT['nose']] - other.extras['guesses'][JOINT['nose']]
     return bool(np.hypot(*offset) < 0.17 * np.hypot(*(other.region[1] - other.region[0])))
-
-
-def _depth(points: np.ndarray, metres: np.ndarray, visibility: np.ndarray) -> np.ndarray:
-    """The z of the network's points in metres, at the scale at which their x and y spread as widely as in pixels."""
-    in_pixels, in_metres = (np.trace(np.cov(each[:, :2].T, aweights=visibility + 1e-3)) for each in (points, metres))
-    return metres[:, 2] * np.sqrt(in_pixels / in_metres)
 
 
 def _refined(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:

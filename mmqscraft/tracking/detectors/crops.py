@@ -1,14 +1,11 @@
 """The turned square of a picture that a network looks at."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 lazy import cv2
 
-# A crop that would step over more of the picture's pixels than this averages several samples along each axis.
-MAX_STRIDE = 4
-MAX_SAMPLES = 4
+MAX_STRIDE = 5  # A crop that shrinks its part of the picture more than this averages four samples for each pixel.
 
 
 class Crop(NamedTuple):
@@ -41,7 +38,7 @@ class Crop(NamedTuple):
 
     def pixels(self, image: np.ndarray, black_border: bool = False) -> np.ndarray:
         """What lies outside the picture is black, or repeats its edge."""
-        samples = min(math.ceil(self.scale / MAX_STRIDE), MAX_SAMPLES) or 1
+        samples = 2 if min(self.scale, max(image.shape) / self.resolution) > MAX_STRIDE else 1
         fine = self._replace(resolution=samples * self.resolution).transform
         fine[:, 2] -= fine[:, :2].sum(1) * (samples - 1) / 2  # Centres each pixel's samples on it.
         pixels = cv2.warpAffine(

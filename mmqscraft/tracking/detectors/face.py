@@ -11,7 +11,9 @@ from mmqscraft.tracking.detectors.crops import Crop
 from mmqscraft.tracking.detectors.finder import Finder
 from mmqscraft.tracking.detectors.networks import Network
 
-_FINDER = Finder(Network('face_detection_short_range', ['regressors', 'classificators'], signed=True), 128, [(16, 2), (8, 6)])
+_FINDER = Finder(
+    Network('face_detection_short_range', ['regressors', 'classificators'], signed=True), 128, [(16, 2), (8, 6)]
+)
 _LANDMARKER = Network('face_landmark', ['conv2d_21', 'conv2d_31'])
 _HEAD = [JOINT[name] for name in ('nose', 'left_eye', 'right_eye', 'left_ear', 'right_ear')]
 _RIGHT_CORNER = 33  # The outer corners of the eyes.

@@ -9,12 +9,15 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.poses.motion import Landmarks
 from mmqscraft.poses.skeleton import JOINT, found
 from mmqscraft.tracking.detectors.crops import Crop
+from mmqscraft.tracking.detectors.depth import depth_in_pixels
 from mmqscraft.tracking.detectors.networks import Network
 
 _RECROPPER = Network('hand_recrop', ['output_crop'])
-_LANDMARKER = Network('hand_landmark_full', ['Identity', 'Identity_1'], streams=2)
+_LANDMARKER = Network('hand_landmark_full', ['Identity', 'Identity_1', 'Identity_3'], streams=2)
 _PALM = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # With the first joint of each finger.
 LEAST_VISIBILITY = 0.1
+DEPTH_SCALE = 0.75  # With it, a hand's bones best keep their lengths as it turns.
+SURE = 0.8  # A less confident hand gets a second try.
 
 
 class _Palm(NamedTuple):
@@ -31,26 +34,35 @@ class HandTracker:
     def __init__(self, side: int) -> None:
         self.side = side
         self.last: np.ndarray | None = None
+        self.misses = 0
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
         """(21, 4): x, y, z and confidence."""
         palm = _palm_of(body, self.side, size_of(image))
         self.last = None if palm is None else self._find(image, palm)
+        self.misses = self.misses + 1 if self.last is None else 0
         return self.last
 
     def _find(self, image: np.ndarray, palm: _Palm) -> np.ndarray | None:
+        best = None
         for crop in self._crops(image, palm):
             hand = _hand_in(image, crop)
-            if hand is not None and _belongs(hand, palm):
-                return hand
-        return None
+            if hand is not None and _belongs(hand, palm) and (best is None or hand[0, 3] > best[0, 3]):
+                best = hand
+            if best is not None and best[0, 3] > SURE:
+                break
+        return best
 
     def _crops(self, image: np.ndarray, palm: _Palm) -> Iterator[Crop]:
-        """The places to try, the likeliest first."""
+        """At most two places to try, the likelier first. A hand that stays hidden gets one a frame, by turns."""
+        directions = [palm.forward, palm.along_forearm]
         if self.last is not None:
             yield _around(self.last)
-        yield _recropped(image, palm.wrist, palm.forward)
-        yield _recropped(image, palm.wrist, palm.along_forearm)
+            directions = directions[:1]
+        elif self.misses:
+            directions = [directions[self.misses % 2]]
+        for forward in directions:
+            yield _recropped(image, palm.wrist, forward)
 
 
 def same_hand(left: np.ndarray, right: np.ndarray) -> bool:
@@ -100,15 +112,23 @@ def _around(hand: np.ndarray) -> Crop:
 
 
 def _hand_in(image: np.ndarray, crop: Crop) -> np.ndarray | None:
-    points, presence = _LANDMARKER(crop.pixels(image))
+    points, presence, metres = _LANDMARKER(crop.pixels(image))
     if presence <= 0.5:
         return None
-    points = points.reshape(21, 3)
-    return np.column_stack([crop.to_picture(points[:, :2]), points[:, 2] * crop.scale, np.full(21, presence)])
+    points = crop.to_picture(points.reshape(21, 3)[:, :2])
+    # The z beside x and y is several times too flat, and more often has the hand inside out.
+    depth = DEPTH_SCALE * depth_in_pixels(points, metres.reshape(21, 3))
+    return np.column_stack([points, depth - depth[0], np.full(21, presence)])
 
 
 def _belongs(hand: np.ndarray, palm: _Palm) -> bool:
-    return bool(np.hypot(*(hand[0, :2] - palm.wrist)) < max(_size(hand), 2 * np.hypot(*palm.along_forearm)))
+    """Whether it starts at the wrist, and does not point back up the arm."""
+    near = np.hypot(*(hand[0, :2] - palm.wrist)) < max(_size(hand), 2 * np.hypot(*palm.along_forearm))
+    pointing = hand[9, :2] - hand[0, :2]
+    backwards = all(
+        pointing @ way < -0.5 * np.hypot(*pointing) * np.hypot(*way) for way in (palm.forward, palm.along_forearm)
+    )
+    return bool(near and not backwards)
 
 
 def _size(hand: np.ndarray) -> float:

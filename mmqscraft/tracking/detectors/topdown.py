@@ -11,7 +11,7 @@ from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
 from mmqscraft.poses.skeleton import convert, found, person_box, thresholded
-from mmqscraft.tracking.detectors.base import MAX_PEOPLE, PoseDetector, Sighting
+from mmqscraft.tracking.detectors.base import MAX_PEOPLE, Detection, PoseDetector
 from mmqscraft.tracking.detectors.boxes import MMDetBoxes
 from mmqscraft.tracking.detectors.openmmlab import build_part, load_model, read_model_config, scope_of
 
@@ -53,10 +53,10 @@ class MMPoseDetector(PoseDetector):
             raise UserError(f'{config}: this model does not find the joints of a body')
         self.boxes = build_part(boxes) if isinstance(boxes, Mapping) else boxes
 
-    def search(self, image: np.ndarray, known: Sequence[Sighting]) -> list[Sighting]:
+    def search(self, image: np.ndarray, known: Sequence[Detection]) -> list[Detection]:
         return self.estimate(image, list(self.boxes(image)[:MAX_PEOPLE]))
 
-    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Sighting]:
+    def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Detection]:
         if not regions:
             return []
         with scope_of(self.config, 'mmpose'):
@@ -68,7 +68,7 @@ class MMPoseDetector(PoseDetector):
             joints = np.column_stack([instances.keypoints[0], instances.keypoint_scores[0]])
             pose = thresholded(convert(joints, self.joints), self.threshold)
             if found(pose).sum() >= LEAST_JOINTS:
-                people.append(Sighting(pose, person_box(pose)))
+                people.append(Detection(pose, person_box(pose)))
         return people
 
 
