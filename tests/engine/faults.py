@@ -48,7 +48,8 @@ class Witness(Hook):
     """Saves what each rank saw, the weights that it ended with, and the validation scores."""
 
     def before_train(self, runner):
-        self.seen, self.revived = [], 0
+        self.seen = []
+        self.revived = 0
 
     def before_train_iter(self, runner, batch_idx, data_batch=None):
         self.seen += [

@@ -26,7 +26,8 @@ def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tm
         alone = evaluate(Recipe(recipe, tmp_path, clips), stage)
         assert first['metrics'] == second['metrics'] == pytest.approx(alone)
 
-    checkpoint, out = tmp_path / 'scrabble/final.pth', tmp_path / 'scores.json'
+    checkpoint = tmp_path / 'scrabble/final.pth'
+    out = tmp_path / 'scores.json'
     run(PROJECT / 'tools/dist_test.sh', recipe, checkpoint, 2, *places, '--out', out, env=free_port())
     assert json.loads(out.read_text()) == pytest.approx(alone)
 

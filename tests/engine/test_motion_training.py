@@ -49,7 +49,8 @@ def captured(tmp_path_factory):
 @pytest.fixture(scope='module')
 def clip_model(tmp_path_factory):
     """The real CLIP classes, small and with random weights."""
-    folder, letters = tmp_path_factory.mktemp('clip'), 'abcdefghijklmnopqrstuvwxyz.'
+    folder = tmp_path_factory.mktemp('clip')
+    letters = 'abcdefghijklmnopqrstuvwxyz.'
     vocabulary = [*letters, *(f'{letter}</w>' for letter in letters), '<|startoftext|>', '<|endoftext|>']
     (folder / 'vocab.json').write_text(json.dumps({word: index for index, word in enumerate(vocabulary)}))
     (folder / 'merges.txt').write_text('#version: 0.2\n')
@@ -90,7 +91,8 @@ def test_the_small_recipe_trains_on_bvh_resumes_tests_exports_and_moves(captured
     shutil.copytree(whole, broken := tmp_path / 'broken')
     (broken / 'motion/final.pth').unlink()
     train(broken, '--resume')
-    final, stickman = weights_of(whole / 'motion/final.pth'), weights_of(whole / 'stickman/final.pth')
+    final = weights_of(whole / 'motion/final.pth')
+    stickman = weights_of(whole / 'stickman/final.pth')
     assert same_weights(final, weights_of(broken / 'motion/final.pth'))
     assert final['network.stickman_encoder.head.weight'].equal(stickman['encoder.head.weight'])
     scores = tmp_path / 'scores.json'
@@ -118,7 +120,8 @@ def test_two_processes_train_the_motion_recipe(captured, tmp_path):
 
 @pytest.mark.parametrize(('name', 'armature'), [('humanml3d', HUMANML3D), ('kit', KIT)])
 def test_the_paper_recipes_run_whole_with_clip(tmp_path, clip_model, name, armature):
-    encoder, evaluator = dict(width=32, layers=1, hidden=32), dict(language=clip_model, width=16)
+    encoder = dict(width=32, layers=1, hidden=32)
+    evaluator = dict(language=clip_model, width=16)
     denoiser = dict(width=32, layers=1, hidden=32, step_width=16)
     network = dict(stickman_encoder=encoder, text_encoder=dict(language=clip_model, hidden=16), denoiser=denoiser)
     stages = dict(

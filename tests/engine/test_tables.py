@@ -44,7 +44,8 @@ def test_each_ablation_trains_scores_and_animates(clips, tmp_path, detector, cap
 def test_the_papers_tables_have_its_sizes_and_schedules(table):
     for name, row in row_recipes(Recipe(f'tables/table{table}')).items():
         stages = row.stages()
-        craft, scrabble = stages['craft'], stages['scrabble']
+        craft = stages['craft']
+        scrabble = stages['scrabble']
         assert (craft.train_dataloader.batch_size, craft.train_cfg.max_iters) == (2, 210_000)
         assert scrabble.train_dataloader.batch_size == 12
         assert scrabble.train_cfg.max_iters == (270_000 if table in (2, 3) else 280_000)

@@ -18,7 +18,8 @@ def test_akd_and_mkr_as_published():
 def test_the_frechet_distance_is_the_textbook_one(seed):
     random = np.random.default_rng(seed)
     a, b = (random.normal(size=(60, 6)) @ random.normal(size=(6, 6)) + random.normal(size=6) for _ in range(2))
-    cov_a, cov_b = np.cov(a.T), np.cov(b.T)
+    cov_a = np.cov(a.T)
+    cov_b = np.cov(b.T)
     slow = np.square(a.mean(0) - b.mean(0)).sum() + np.trace(cov_a + cov_b - 2 * scipy.linalg.sqrtm(cov_a @ cov_b).real)
     assert formulas.frechet_distance(a, b) == pytest.approx(slow)
 

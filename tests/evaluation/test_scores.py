@@ -14,7 +14,8 @@ from tests.figures import Figure
 from tests.footage import dance, true_poses, write_video
 from tests.helpers import flags, mmqscraft, refusal, tiny
 
-REAL, KEYPOINTS = dance(2, (256, 256)) // 5 * 4, true_poses(2, (256, 256)) / (256, 256, 1)
+REAL = dance(2, (256, 256)) // 5 * 4
+KEYPOINTS = true_poses(2, (256, 256)) / (256, 256, 1)
 
 
 def test_scores_with_known_answers(detector):
@@ -55,7 +56,8 @@ def score(clips, trained, tmp_path):
 
 
 def test_a_trained_model_beats_the_still_and_needs_the_right_poses(score):
-    scores, shuffled = score(), score(test_dataloader=dict(dataset=dict(shuffle_poses=True)))
+    scores = score()
+    shuffled = score(test_dataloader=dict(dataset=dict(shuffle_poses=True)))
     assert scores['result/person_L1'] < min(scores['repeat/person_L1'], 0.9 * shuffled['result/person_L1'])
 
 

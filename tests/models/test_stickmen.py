@@ -99,13 +99,16 @@ def test_resampling_is_interpolation_by_arc_length(seed):
 @pytest.mark.parametrize('path', EXAMPLES, ids=lambda path: path.name)
 @given(seeds, st.floats(1e-3, 1e4))
 def test_order_direction_and_scale_do_not_matter(path, seed, scale):
-    random, strokes = np.random.default_rng(seed), read_strokes(path)
+    random = np.random.default_rng(seed)
+    strokes = read_strokes(path)
     mixed = [scale * (strokes[index][:: random.choice([1, -1])] - 500) for index in random.permutation(6)]
     assert_same_figure(stickman_of(mixed), stickman_of(strokes), 0.02)
 
 
 def test_shaky_drawings_get_their_strokes_back_in_order(poses):
-    random, stickmen, right = np.random.default_rng(0), drawn(poses, 0, head=(0.3, 0.8)), 0
+    random = np.random.default_rng(0)
+    stickmen = drawn(poses, 0, head=(0.3, 0.8))
+    right = 0
     for stickman in stickmen:
         mixed = [stickman[index].numpy()[:: random.choice([1, -1])] * (1, -1) for index in random.permutation(6)]
         found = stickman_of(mixed)

@@ -34,7 +34,8 @@ def denoiser(**options):
 @given(seeds, st.sampled_from([0, 0.3, 1]), st.sampled_from([0, 0.3, 1]))
 def test_condition_fusion_equals_the_masked_reference_and_so_do_its_gradients(seed, words, stickmen):
     torch.manual_seed(seed)
-    fusion, query = ConditionFusion(16, 4, 6, 4), torch.randn(6, 9, 16)
+    fusion = ConditionFusion(16, 4, 6, 4)
+    query = torch.randn(6, 9, 16)
     frames = Tokens(torch.randn(6, 9, 16), torch.arange(9) < torch.randint(1, 10, (6, 1)))
     conditions = tokens(6, 4, 6, words), tokens(6, 3, 4, stickmen)
     results = fusion(query, frames, *map(Branch.of, conditions)), masked_fusion(fusion, query, frames, *conditions)
@@ -45,13 +46,12 @@ def test_condition_fusion_equals_the_masked_reference_and_so_do_its_gradients(se
 @given(seeds, st.sampled_from([{}, dict(patch=4, shortcuts=True)]))
 def test_padding_absent_tokens_and_other_rows_change_nothing(seed, options):
     torch.manual_seed(seed)
-    network, x, lengths, steps = (
-        denoiser(**options),
-        torch.randn(2, 23, 5),
-        torch.tensor([10, 23]),
-        torch.tensor([5, 900]),
-    )
-    text, stickmen = tokens(2, 4, 6), Tokens(torch.randn(2, 3, 4), torch.tensor([[False, True, False], [True] * 3]))
+    network = denoiser(**options)
+    x = torch.randn(2, 23, 5)
+    lengths = torch.tensor([10, 23])
+    steps = torch.tensor([5, 900])
+    text = tokens(2, 4, 6)
+    stickmen = Tokens(torch.randn(2, 3, 4), torch.tensor([[False, True, False], [True] * 3]))
     motion, scores = network(x, lengths, steps, Branch.of(text), Branch.of(stickmen))
     own = (Branch.of(Tokens(*(part[:1] for part in text))), Branch.of(Tokens(*(part[:1, 1:2] for part in stickmen))))
     torch.testing.assert_close(
@@ -62,12 +62,17 @@ def test_padding_absent_tokens_and_other_rows_change_nothing(seed, options):
 
 @pytest.mark.parametrize(('words', 'drawn'), [(1, 1), (1, 0), (0, 1), (0, 0)])
 def test_sampling_is_diffusers_ddim_over_all_four_groups(words, drawn):
-    network, lengths, text, stickmen = denoiser(), torch.tensor([8, 8]), tokens(2, 4, 6, words), tokens(2, 3, 4, drawn)
+    network = denoiser()
+    lengths = torch.tensor([8, 8])
+    text = tokens(2, 4, 6, words)
+    stickmen = tokens(2, 3, 4, drawn)
     network.motion_head.weight.mul_(0.1)
     ours, frames = diffusion.sample(network, lengths, text, stickmen, 2.0, torch.Generator().manual_seed(3))
     generator = torch.Generator().manual_seed(3)
-    x, chances = torch.randn(2, 8, 5, generator=generator), torch.rand(50, generator=generator)
-    scheduler, steps = DDIMScheduler(prediction_type='sample', clip_sample=False), diffusion.SAMPLED_STEPS
+    x = torch.randn(2, 8, 5, generator=generator)
+    chances = torch.rand(50, generator=generator)
+    scheduler = DDIMScheduler(prediction_type='sample', clip_sample=False)
+    steps = diffusion.SAMPLED_STEPS
     assert np.histogram(steps, range(0, 1001, 200))[0].tolist() == [15, 15, 8, 6, 6]
     for step, following, chance in zip(steps, [*steps[1:], -1], chances, strict=True):
         (both, scores), (only_stickmen, _), (only_text, _), (neither, _) = (
@@ -96,8 +101,12 @@ class _Divisor(int):
 @given(seeds)
 def test_the_losses_are_those_of_the_equations(seed):
     torch.manual_seed(seed)
-    (guess, motion), lengths, pose = torch.randn(2, 2, 12, 7), [9, 12], slice(2, 5)
-    scores, frames, drawn = torch.randn(2, 12, 3), torch.randint(9, (2, 3)), torch.rand(2, 3) < 0.7
+    guess, motion = torch.randn(2, 2, 12, 7)
+    lengths = [9, 12]
+    pose = slice(2, 5)
+    scores = torch.randn(2, 12, 3)
+    frames = torch.randint(9, (2, 3))
+    drawn = torch.rand(2, 3) < 0.7
     scores[0, 9:] = -math.inf
     terms = MotionLoss(index_weight=2)(guess, scores, motion, torch.tensor(lengths), frames, drawn, pose)
     errors = [(guess[b, t] - motion[b, t]).square().mean() for b in range(2) for t in range(lengths[b])]

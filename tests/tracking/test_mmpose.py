@@ -62,7 +62,8 @@ TINY = dict(
 @pytest.fixture(scope='module')
 def tiny_pose(tmp_path_factory):
     """The config and checkpoint of an mmpose model, trained on one figure with mmpose's own pipeline and loss."""
-    folder, random = tmp_path_factory.mktemp('mmpose'), np.random.default_rng(0)
+    folder = tmp_path_factory.mktemp('mmpose')
+    random = np.random.default_rng(0)
     Config(TINY).dump(folder / 'tiny.py')
     torch.manual_seed(0)
     with DefaultScope.overwrite_default_scope('mmpose'):
@@ -86,7 +87,8 @@ def tiny_pose(tmp_path_factory):
 
 
 def test_a_trained_models_keypoints_land_on_the_joints_through_a_video(tiny_pose):
-    figure, times = Figure(0, 1000), np.arange(20) / 10
+    figure = Figure(0, 1000)
+    times = np.arange(20) / 10
     frames = [on_wall(figure.draw(time, 256), (500, 300), 200) for time in times]
     detector = MMPoseDetector(*tiny_pose, boxes=lambda image: np.array([[250.0, 70, 400, 300]]), threshold=0.2)
     poses = find_poses(frames, detector=detector, fps=10).keypoints
