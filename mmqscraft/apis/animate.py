@@ -33,8 +33,8 @@ class Animator:
     """Holds a model and a detector, to animate any number of photos. No call changes it.
 
     Args:
-        model: 'layered', which is the starter and the default; a model file; a checkpoint of the last stage; or a
-            finished run's folder.
+        model: 'avatar', the default; 'layered', which is the starter; a model file; a checkpoint of the last stage;
+            or a finished run's folder.
         detector: By default, the one that the model was trained with.
         device, precision, top_k, seed: The `RenderOptions` of calls that give none.
         progress: That of calls that give none: `True` for a bar, or a function of a label, the count done and the
@@ -56,14 +56,14 @@ class Animator:
         self.detector_choice = detector
         model = DEFAULT_MODEL if model is None else model
         self.path = SHIPPED.get(model, model)
-        self.model = load_model(self.path)
+        self.model = None if self.path is None else load_model(self.path)
         self.renderer_type = renderer_type(self.model)
 
     @cached_property
     def detector(self) -> PoseDetector:
         if self.detector_choice is not None:
             return load_detector(self.detector_choice)
-        trained_with = 'mediapipe' if self.model.detector == 'labels' else self.model.detector
+        trained_with = 'mediapipe' if self.model is None or self.model.detector == 'labels' else self.model.detector
         if trained_with not in PRESETS:
             raise UserError(f'{self.path}: was trained on poses from {trained_with}; name a detector with --detector')
         return load_detector(trained_with)
@@ -147,7 +147,7 @@ class Animator:
         """Where the result and the comparison go, if they can be written and harm no input."""
         if comparison is not None and Path(comparison).resolve().is_relative_to(Path(out).resolve()):
             raise UserError(f'{comparison}: the comparison needs a place apart from the output')
-        files = _files([*inputs, self.path] if os.path.isfile(self.path) else inputs)
+        files = _files([*inputs, self.path] if self.path and os.path.isfile(self.path) else inputs)
         return [Output.checked(path, files) for path in (out, comparison) if path is not None]
 
     def scene(

@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument(
         '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
     )
-    animate.add_argument('--model', metavar='FILE', help='`layered`, the default, or a file from `fit` or `export`')
+    animate.add_argument('--model', metavar='FILE', help='avatar (default), layered, or a file from `fit` or `export`')
     animate.add_argument(
         '--photo', dest='more_photos', action='append', default=[], metavar='MORE', help='the person from another side'
     )

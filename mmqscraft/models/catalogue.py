@@ -3,14 +3,17 @@
 from mmqscraft.files import PathLike
 from mmqscraft.models.model_file import STARTER, Model
 from mmqscraft.models.renderer import Renderer
+lazy from mmqscraft.models.avatar.renderer import AvatarRenderer
 lazy from mmqscraft.models.layered.renderer import LayeredRenderer
 lazy from mmqscraft.models.qscraft.renderer import PaperRenderer
 
-DEFAULT_MODEL = 'layered'
-SHIPPED: dict[PathLike, PathLike] = {'layered': STARTER}
+DEFAULT_MODEL = 'avatar'
+SHIPPED: dict[PathLike, PathLike | None] = {'avatar': None, 'layered': STARTER}  # The avatar has no weights.
 
 
-def renderer_type(model: Model) -> type[Renderer]:
+def renderer_type(model: Model | None) -> type[Renderer]:
+    if model is None:
+        return AvatarRenderer
     match model.kind:
         case 'LayeredQSCraft':
             return LayeredRenderer

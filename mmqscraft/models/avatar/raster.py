@@ -1,0 +1,96 @@
+"""A z-buffer. Points are in pixels, whose centres are at halves, with z growing away from the camera."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+FAR = np.float32(1e9)
+compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy')
+
+
+class Raster(NamedTuple):
+    faces: np.ndarray  # (H, W): the nearest triangle, or -1.
+    depth: np.ndarray  # (H, W)
+
+    @property
+    def covered(self) -> np.ndarray:
+        return self.faces >= 0
+
+
+def rasterise(points: np.ndarray, faces: np.ndarray, shape: tuple[int, ...], depth: np.ndarray | None = None) -> Raster:
+    """Draws the triangles that face the camera, which run anticlockwise as it sees them, in front of `depth`."""
+    raster = Raster(np.full(shape[:2], -1, np.int32), np.full(shape[:2], FAR) if depth is None else depth.copy())
+    _fill(np.ascontiguousarray(points, np.float32), np.ascontiguousarray(faces, np.int32), *raster)
+    return raster
+
+
+def interpolate(raster: Raster, points: np.ndarray, faces: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(H, W, C) from (V, C) values at the vertices, and 0 where nothing is drawn."""
+    out = np.zeros((*raster.faces.shape, values.shape[1]), np.float32)
+    points, values = (np.ascontiguousarray(part, np.float32) for part in (points, values))
+    _interpolate(raster.faces, points, np.ascontiguousarray(faces, np.int32), values, out)
+    return out
+
+
+@compiled
+def twice_area(points: np.ndarray, a: int, b: int, c: int) -> float:
+    """Positive for a triangle that faces the camera."""
+    bx, by = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
+    cx, cy = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1]
+    return cx * by - bx * cy
+
+
+@compiled
+def slopes(points: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float, float]:
+    """How the weights of corners b and c grow with x and with y, from corner a."""
+    scale = np.float32(1) / twice_area(points, a, b, c)
+    bx, by = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
+    cx, cy = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1]
+    return -cy * scale, cx * scale, by * scale, -bx * scale
+
+
+@compiled
+def span(low: float, high: float, size: int) -> tuple[int, int]:
+    """The first and the end of the pixels whose centres lie between two coordinates."""
+    return int(np.ceil(min(max(low, 0), size) - 0.5)), int(np.floor(min(max(high, 0), size) - 0.5)) + 1
+
+
+@compiled
+def _fill(points: np.ndarray, faces: np.ndarray, nearest: np.ndarray, depth: np.ndarray) -> None:
+    height, width = depth.shape
+    half, slack = np.float32(0.5), np.float32(1e-4)
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        if not twice_area(points, a, b, c) > 1e-6:
+            continue
+        ax, ay, az = points[a, 0], points[a, 1], points[a, 2]
+        left, right = span(min(ax, points[b, 0], points[c, 0]), max(ax, points[b, 0], points[c, 0]), width)
+        top, bottom = span(min(ay, points[b, 1], points[c, 1]), max(ay, points[b, 1], points[c, 1]), height)
+        b_x, b_y, c_x, c_y = slopes(points, a, b, c)
+        bz, cz = points[b, 2] - az, points[c, 2] - az
+        for y in range(top, bottom):
+            down = np.float32(y) + half - ay
+            for x in range(left, right):
+                across = np.float32(x) + half - ax
+                of_b, of_c = b_x * across + b_y * down, c_x * across + c_y * down
+                z = az + of_b * bz + of_c * cz
+                if (of_b >= -slack) & (of_c >= -slack) & (of_b + of_c <= 1 + slack) & (z < depth[y, x]):
+                    depth[y, x] = z
+                    nearest[y, x] = face
+
+
+@compiled
+def _interpolate(
+    nearest: np.ndarray, points: np.ndarray, faces: np.ndarray, values: np.ndarray, out: np.ndarray
+) -> None:
+    for y in range(nearest.shape[0]):
+        for x in range(nearest.shape[1]):
+            face = nearest[y, x]
+            if face >= 0:
+                a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+                b_x, b_y, c_x, c_y = slopes(points, a, b, c)
+                across, down = x + 0.5 - points[a, 0], y + 0.5 - points[a, 1]
+                of_b, of_c = b_x * across + b_y * down, c_x * across + c_y * down
+                for k in range(values.shape[1]):
+                    out[y, x, k] = (1 - of_b - of_c) * values[a, k] + of_b * values[b, k] + of_c * values[c, k]

@@ -1,0 +1,101 @@
+"""The avatar as a `Renderer`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from mmqscraft.compositing.layer import Layer
+from mmqscraft.errors import UserError
+from mmqscraft.media.photo import size_of
+from mmqscraft.models.avatar.drawing import Drawing
+from mmqscraft.models.avatar.figure import Figure, fit_figure
+from mmqscraft.models.avatar.look import Wardrobe
+from mmqscraft.models.avatar.performance import Moment, Performance
+from mmqscraft.models.avatar.posing import STRETCH, gaps_of, stretches
+from mmqscraft.models.avatar.retarget import Retargeting
+from mmqscraft.models.avatar.stillness import Stillness
+from mmqscraft.models.avatar.views import ViewChooser, heading
+from mmqscraft.models.renderer import RenderOptions
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.retarget import centred
+from mmqscraft.tracking.portrait import Portrait
+
+HOLE_MARGIN = 0.012  # Metres around the matte, for its fringe.
+EDGE_MARGIN = 3  # Pixels around the mesh, for its smoothed edges.
+
+
+class Avatar:
+    """A person, from figures of them. The first is the one in the photo that is animated."""
+
+    def __init__(self, figures: Sequence[Figure]) -> None:
+        self.figure = figures[0]
+        photo = self.figure.canvas.photo
+        self.size = size_of(photo)
+        self.scale = self.figure.canvas.photo_scale
+        self.headings = [heading(figure.skinning) for figure in figures]
+        wardrobe = Wardrobe(figures)
+        self.drawing = cache(lambda view: Drawing(wardrobe.look(view)))
+        self.hole = _hole(self.figure)
+        self.stillness = Stillness(photo, self.hole, self.drawing(0).own.points, self.scale)
+
+    def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
+        return (self._layer(moments) for moments in self._moments(motion, retarget))
+
+    def postures(self, motion: Motion, retarget: bool) -> Iterator[np.ndarray]:
+        """(T, J, CHANNELS), a stretch of frames at a time."""
+        figure = self.figure
+        if not retarget:
+            return (postures for postures, _ in stretches(figure.build, centred(motion, self.size), self.scale))
+        size = np.divide(self.size, self.scale)
+        postures = Retargeting(figure.build, figure.pose.postures[0], figure.sightings.seen[0], size)(motion)
+        return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
+
+    def _moments(self, motion: Motion, retarget: bool) -> Iterator[list[tuple[Moment, float]]]:
+        """For each frame, the views that it is drawn from, and their shares."""
+        rig = self.figure.build.rig
+        skinnings = (each for postures in self.postures(motion, retarget) for each in rig.skinning(rig.pose(postures)))
+        choose = ViewChooser(self.headings)
+        performance = cache(lambda view: Performance(self.drawing(view), motion))
+        return (
+            [(performance(view).moment(frame, skinning, gap), share) for view, share in choose(skinning, gap).items()]
+            for frame, (skinning, gap) in enumerate(zip(skinnings, [np.inf, *gaps_of(motion)], strict=True))
+        )
+
+    def _layer(self, moments: list[tuple[Moment, float]]) -> Layer:
+        first = moments[0][0]
+        still = self.stillness.shares(first.shape.points) if first.drawing is self.drawing(0) else None
+        corners = np.vstack([moment.corners * self.scale for moment, _ in moments])
+        if still is not None:
+            corners = np.vstack([corners, self.stillness.corners])
+        box = np.concatenate([corners.min(0) - EDGE_MARGIN, corners.max(0) + EDGE_MARGIN])
+        left, top, right, bottom = box.clip(0, self.size * 2).astype(int).tolist()
+        if left == right or top == bottom:
+            return Layer(np.zeros((0, 0, 4), np.uint8), 0, 0)
+        pixels, total = first.drawn(self.scale, (left, top, right, bottom)), moments[0][1]
+        for moment, share in moments[1:]:
+            total += share
+            other = moment.drawn(self.scale, (left, top, right, bottom))
+            cv2.addWeighted(pixels, 1 - share / total, other, share / total, 0, pixels)
+        if still is not None:
+            self.stillness.restore(pixels, left, top, still)
+        return Layer(pixels, left, top)
+
+
+class AvatarRenderer(Avatar):
+    details: ClassVar[bool] = True
+
+    def __init__(self, portraits: Sequence[Portrait], model: None, options: RenderOptions) -> None:
+        if options.top_k != 1:
+            raise UserError(f"top-k {options.top_k}: the avatar does not sample; only the paper's model does")
+        super().__init__([fit_figure(portrait) for portrait in portraits])
+
+
+def _hole(figure: Figure) -> np.ndarray:
+    canvas = figure.canvas
+    hole = np.zeros(canvas.photo.shape[:2], bool)
+    distance = cv2.distanceTransform((figure.matte.opacity < 0.15).view(np.uint8), cv2.DIST_L2, 3)
+    canvas.cropped(hole)[:] = distance <= max(HOLE_MARGIN * canvas.photo_scale, 2)
+    return hole
