@@ -73,7 +73,8 @@ def main() -> None:
         for name, (animator, change) in methods.items():
             with change, tempfile.TemporaryDirectory() as scratch:
                 if args.sparse:
-                    few = replace(motion, keypoints=motion.keypoints[chosen], times=motion.times[chosen])
+                    arrays = {key: array[chosen] for key, array in motion.arrays.items()}
+                    few = replace(motion.with_arrays(arrays), times=motion.times[chosen], cuts=())
                     rows[name] = np.stack(list(animator.scene(real[0], few, retarget=False).frames()))
                     continue
                 out = Path(scratch, 'out.mp4' if args.mp4 else 'out')
