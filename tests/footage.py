@@ -6,6 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
+from mmqscraft.poses.skeleton import JOINT
 from tests.figures import Figure
 
 DANCER = Figure(look=1, dance=7)
@@ -27,6 +28,26 @@ def true_poses(frames=12, size=(320, 256)):
     side = min(size)
     offset = (size[0] - side) // 2, size[1] - side, 0
     return np.stack([DANCER.keypoints(index / 12) * (side, side, 1) + offset for index in range(frames)])
+
+
+def detailed(motion, unit=1):
+    """With made-up depth, guesses, palms, hands and face, which follow its joints. `unit` scales them."""
+    random = np.random.default_rng(0)
+
+    def around(joints, count, radius):
+        offsets = unit * random.uniform(-radius, radius, (len(joints), count, 3))
+        points = (motion.keypoints[:, joints] * (1, 1, 0))[:, :, None] + offsets
+        return np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)
+
+    wrists = [JOINT['left_wrist'], JOINT['right_wrist']]
+    arrays = dict(
+        depth=unit * random.uniform(-30, 30, len(JOINT)) * np.ones((len(motion), 1)),
+        guesses=motion.keypoints[..., :2],
+        palms=around(wrists, 3, 8),
+        hands=around(wrists, 21, 12),
+        face=around([JOINT['nose']], 468, 15)[:, 0],
+    )
+    return motion.with_arrays(arrays).copy()
 
 
 def write_video(path, frames, codec='libx264', pixels='yuv420p', rate=25, times=None, **settings):

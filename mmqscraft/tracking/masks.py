@@ -1,30 +1,23 @@
 """Which pixels of a picture are the person's."""
 
-from functools import cache
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit, logit
+lazy import cv2
 
 from mmqscraft.compat import require_opencv
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.limbs import ENDS, body_heights, completed
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT
-
-if TYPE_CHECKING:
-    from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
+from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
 
 LEVELS = 16  # For each channel of the colour histograms.
 
 
-@cache
 def segmenter() -> MediaPipeDetector:
     require_opencv()
-    from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
-
     return MediaPipeDetector(segment=True)
 
 
@@ -40,7 +33,8 @@ def person_mask(image: np.ndarray, pose: np.ndarray) -> np.ndarray | None:
 def around_bones(size: tuple[int, int], keypoints: np.ndarray, radius: float, ends: float | None = None) -> np.ndarray:
     """The pixels within so many heights of a limb that was seen, or within `ends` of a hand or a foot."""
     pose = completed(keypoints[None])
-    canvas, unit = Image.new('1', size), float(body_heights(pose)[0])
+    unit = float(body_heights(pose)[0])
+    canvas = Image.new('1', size)
     pen = ImageDraw.Draw(canvas)
 
     def stroke(start: np.ndarray, end: np.ndarray, heights: float) -> None:
@@ -61,7 +55,6 @@ def around_bones(size: tuple[int, int], keypoints: np.ndarray, radius: float, en
 
 def refined(image: np.ndarray, rough: np.ndarray, pose: np.ndarray) -> np.ndarray:
     """A detector's rough (H, W) likelihoods as a uint8 mask, with its edge moved to where the person's colours end."""
-    import cv2
 
     def blurred(values: np.ndarray, heights: float) -> np.ndarray:
         return cv2.GaussianBlur(values, (0, 0), max(heights * standing_height(pose), 0.5))

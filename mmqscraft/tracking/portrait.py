@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from PIL import Image
+lazy import cv2
 
 from mmqscraft.media.photo import resize, size_of
 from mmqscraft.poses.limbs import body_heights, completed
@@ -12,8 +13,10 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.masks import around_bones, person_mask
 
 MASK_BODY_HEIGHT = 640  # In pixels. A taller person's mask is found in a smaller copy.
-# In heights: the mask's doubtful rim, the margin of the hole, and how far from their bones a person can reach.
-RIM, HOLE_MARGIN, FURTHEST = 0.005, 0.016, 0.3
+# In heights.
+RIM = 0.005  # The mask's doubtful edge.
+HOLE_MARGIN = 0.016
+FURTHEST = 0.3  # How far from their bones a person can reach.
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,6 @@ class Portrait:
     @cached_property
     def core(self) -> Image.Image:
         """The mask without its rim."""
-        import cv2
-
         inner = cv2.GaussianBlur(
             self._small_mask / np.float32(255), (0, 0), max(RIM * self.body_height * self._scale, 0.3)
         )
@@ -64,8 +65,6 @@ class Portrait:
     @cached_property
     def hole(self) -> np.ndarray:
         """All that may be the person's. It errs on the large side, as anything left behind would be a ghost."""
-        import cv2
-
         outside = (self._small_mask < 32) & ~self._around_bones(0.02, ends=0.035)
         distance = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, 3)
         return cv2.resize(distance, size_of(self.image)) <= max(HOLE_MARGIN * self.body_height * self._scale, 1)

@@ -1,5 +1,6 @@
 import json
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from mmqscraft.compat import require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.poses.files.keypoints import read_keypoints
 from mmqscraft.poses.files.penn_labels import read_penn_labels
+from mmqscraft.poses.files.pose_file import write_pose_file
+from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.retarget import retarget
 from mmqscraft.poses.skeleton import JOINT, body_size, found, is_person, pose_distance
-from tests.footage import dance, true_poses, write_video
+from tests.footage import dance, detailed, true_poses, write_video
 from tests.helpers import mmqscraft, real_data
 
 TRUTH = true_poses()
@@ -106,12 +109,113 @@ def test_our_pose_file_keeps_the_motion_and_its_timing(tmp_path, detector):
         ({'times': [0] * 12}, '`times` must rise'),
         ({'keypoints': [[[1, 2]]]}, '`keypoints` must hold'),
         ({'size': [0, 0]}, '`size` must be'),
+        ({'size': [1e999, 1e999]}, '`size` must be'),
+        ({'version': 'one'}, '`version` must be'),
+        ({'duration': 86400}, '`times` and `duration` make one frame last over an hour'),
+        ({'duration': None}, '`times` must rise'),
+        ({'duration': 'long'}, '`duration` must hold numbers'),
+        ({'times': ['soon'] * 12}, '`times` must hold numbers'),
+        ({'times': []}, '`times` must be a list'),
+        ({'joints': None}, "the joints' names must be"),
+        ({'cuts': [12]}, '`cuts` must list frames'),
+        ({'depth': [[0] * 21]}, '`depth` must hold 12 x 21 finite numbers'),
+        ({'face': {'steps': 1, 'changes': 'AAAA'}}, '`face` is damaged'),
     ],
 )
 def test_a_broken_pose_file_is_refused(tmp_path, change, message):
     find_poses(coco(tmp_path), out := tmp_path / 'poses.json')
     with pytest.raises(UserError, match=f'poses.json: cannot use these keypoints: {message}'):
         read_keypoints(dump(out, json.loads(out.read_text()) | change), 30)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """Reads a version 1 pose file of the dance, with some entries changed."""
+    content = dict(format='mmqscraft-poses', version=1, joints=list(JOINT), keypoints=TRUTH.tolist())
+    content |= dict(times=(np.arange(12) / 12).tolist(), duration=1)
+    return lambda **changes: read_keypoints(dump(tmp_path / 'poses.json', content | changes), 30)
+
+
+def test_depth_hands_face_and_cuts_are_stored_compactly(tmp_path):
+    motion = replace(detailed(Motion('dance', TRUTH, np.arange(12) / 12, 1, (320, 256))), cuts=(5,), exact=True)
+    motion.hands[3:9, 1] = 0
+    write_pose_file(motion, tmp_path / 'poses.json')
+    saved = read_keypoints(tmp_path / 'poses.json', 30)
+    assert (saved.cuts, saved.exact) == ((5,), True)
+    for name, array in motion.arrays.items():
+        np.testing.assert_allclose(saved.arrays[name], array, atol=0.02)
+    assert (tmp_path / 'poses.json').stat().st_size < sum(array.nbytes for array in motion.arrays.values()) / 2
+
+
+def test_the_optional_arrays_may_be_plain_lists_in_the_files_own_order_of_joints(edited):
+    depth = np.arange(21.0) * np.ones((12, 1))
+    hands = np.ones((12, 2, 21, 4))
+    backwards = dict(joints=list(JOINT)[::-1], keypoints=TRUTH[:, ::-1].tolist(), depth=depth[:, ::-1].tolist())
+    motion = edited(version=2, hands=hands.tolist(), **backwards)
+    assert np.array_equal(motion.depth, depth)
+    assert np.array_equal(motion.hands, hands)
+
+
+@pytest.mark.parametrize(
+    'change',
+    [
+        dict(version=1.0),
+        dict(version='1'),
+        dict(keypoints=TRUTH.astype(str).tolist(), duration='1'),
+        dict(joints=[name.title() for name in JOINT]),
+        dict(joints=[name.title().replace('_', '') for name in JOINT]),
+        dict(joints=[name.replace('left_', 'L ').replace('right_', 'R ') for name in JOINT]),
+    ],
+)
+def test_a_pose_file_spelt_another_way_gives_the_same_motion(edited, caplog, change):
+    np.testing.assert_allclose(edited(**change).keypoints, TRUTH, atol=1e-3)
+    assert not caplog.text
+
+
+def test_an_unknown_joint_is_named(edited, caplog):
+    motion = edited(joints=[name.replace('left_elbow', 'left_elbo') for name in JOINT])
+    assert not found(motion.keypoints[:, JOINT['left_elbow']]).any()
+    assert "ignoring joints that we do not know: 'left_elbo'" in caplog.text
+
+
+def test_y_upwards_gets_a_message(edited, caplog):
+    edited(keypoints=(TRUTH * (1, -1, 1) + (0, 256, 0)).tolist())
+    assert 'poses.json: the person is upside down throughout; y must grow downwards' in caplog.text
+
+
+@pytest.mark.parametrize('value', [9999, 1e300, None])
+def test_a_wild_or_null_joint_in_a_pose_file_is_bridged(edited, value):
+    keypoints = TRUTH.tolist()
+    keypoints[7][15][:2] = value, value
+    assert np.abs(edited(keypoints=keypoints).keypoints - TRUTH).max() < 5
+
+
+def test_openpose_with_a_wild_joint_and_swapped_sides_is_mended(tmp_path):
+    seen = TRUTH[:, OPENPOSE_18]
+    seen[7, 10, :2] = 9999
+    seen[4, 2:8] = seen[4, [5, 6, 7, 2, 3, 4]]
+    frames = [{'people': [{'pose_keypoints_2d': pose.ravel().tolist()}]} for pose in seen]
+    motion = read_keypoints(dump(tmp_path / 'frames.json', frames), 12)
+    assert np.abs(motion.keypoints - TRUTH)[:, :17].max() < 5
+
+
+@pytest.mark.parametrize('unit', [(320, 256, 1), 1])
+def test_controlnets_openpose_with_hands_and_face(tmp_path, unit):
+    random = np.random.default_rng(0)
+    hand, face = (np.column_stack([random.uniform(100, 130, (count, 2)), np.ones(count)]) for count in (21, 70))
+
+    def frame(pose):
+        parts = dict(pose=pose[OPENPOSE_18], hand_right=hand, face=face)
+        person = {f'{part}_keypoints_2d': (points / unit).ravel().tolist() for part, points in parts.items()}
+        people = [{'pose_keypoints_2d': None}, person | {'hand_left_keypoints_2d': None}]
+        return {'people': people, 'canvas_width': 320, 'canvas_height': 256}
+
+    motion = read_keypoints(dump(tmp_path / 'frames.json', [frame(pose) for pose in TRUTH]), 12)
+    assert motion.size == (320, 256)
+    np.testing.assert_allclose(motion.keypoints[:, :17], TRUTH[:, :17], atol=0.01)
+    assert not motion.hands[:, 0].any()
+    np.testing.assert_allclose(motion.hands[5, 1][:, [0, 1, 3]], hand, atol=0.01)
+    np.testing.assert_allclose(motion.face[5, 152, :2], face[8, :2], atol=0.01)  # The chin.
 
 
 @pytest.mark.parametrize(

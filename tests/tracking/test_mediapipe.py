@@ -1,12 +1,22 @@
-import mediapipe
+import sys
+
 import numpy as np
 import pytest
 from skimage import data
 
 from mmqscraft.media.photo import read_photo
-from mmqscraft.poses.skeleton import found, pose_distance
+from mmqscraft.poses.proportions import standing_height
+from mmqscraft.poses.skeleton import JOINT, found, pose_distance
+from mmqscraft.tracking.masks import segmenter
+from mmqscraft.tracking.photo import photo_landmarks
 from tests.figures import Figure
-from tests.footage import dance, on_wall
+from tests.footage import on_wall
+from tests.helpers import PROJECT, run
+
+THEIRS = np.load(PROJECT / 'tests/fixtures/mediapipe.npz')
+OUR_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, *range(23, 33)]
+THEIR_BODY = THEIRS['body'][OUR_JOINTS]
+SEEN = THEIR_BODY[:, 2] > 0.5
 
 
 @pytest.mark.parametrize('seed', range(4))
@@ -17,13 +27,54 @@ def test_joints_land_on_a_figure_even_a_small_one_in_a_wide_picture(detector, se
 
 
 def test_the_metrics_see_what_mediapipes_own_pipeline_sees(detector):
-    with mediapipe.solutions.pose.Pose(static_image_mode=True) as pipeline:
-        landmarks = pipeline.process(dance()[0]).pose_landmarks.landmark
-    order = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, *range(23, 33)]
-    theirs = np.array([(landmarks[i].x * 320, landmarks[i].y * 256, landmarks[i].visibility) for i in order])
-    ours = detector.first_person(dance()[0])
-    assert found(ours).tolist() == (theirs[:, 2] > 0.5).tolist()
-    np.testing.assert_allclose(ours[found(ours)], theirs[found(ours)], atol=0.05)
+    ours = detector.first_person(data.astronaut())
+    assert found(ours).tolist() == SEEN.tolist()
+    assert np.abs(ours - THEIR_BODY)[SEEN].max() < 0.005 * standing_height(ours)
+
+
+def test_the_mask_is_mediapipes():
+    ours = segmenter().look_at(data.astronaut(), THEIR_BODY * SEEN[:, None]).mask > 0.5
+    assert (ours & THEIRS['mask']).sum() > 0.9 * (ours | THEIRS['mask']).sum()
+
+
+def test_the_face_and_the_depth_are_mediapipes_in_pixels(detector):
+    ours = photo_landmarks(data.astronaut(), detector)
+    assert np.abs(ours.face[0, :, :3] - THEIRS['face']).mean() < 0.02 * np.ptp(THEIRS['face'][:, 1])
+    metres = THEIRS['metres'][OUR_JOINTS]
+    shoulders = [JOINT['left_shoulder'], JOINT['right_shoulder']]
+    pixels_per_metre = np.ptp(THEIR_BODY[shoulders, 0]) / np.ptp(metres[shoulders, 0])
+    assert np.abs(ours.depth[0] / pixels_per_metre - metres[:, 2])[SEEN].mean() < 0.06
+
+
+def test_hidden_joints_have_guesses(detector):
+    ours = photo_landmarks(data.astronaut(), detector, details=False)
+    assert not found(ours.keypoints[0, JOINT['left_ankle']])
+    assert ours.guesses[0, JOINT['left_ankle'], 1] > 512
+    assert ours.hands is ours.face is None
+
+
+WATCHED = """
+import os, sys
+
+def stop_at_once(event, arguments):
+    if event.startswith('socket.') or (event == 'import' and 'telemetry' in arguments[0]):
+        print(event, arguments[0], flush=True)
+        os._exit(1)
+
+sys.addaudithook(stop_at_once)
+import numpy as np
+from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
+from mmqscraft.tracking.photo import photo_landmarks
+assert photo_landmarks(np.load(sys.argv[1]), MediaPipeDetector()).face.any()
+"""
+
+
+def test_openvino_opens_no_socket_and_leaves_no_file(tmp_path):
+    np.save(tmp_path / 'photo.npy', data.astronaut())
+    (home := tmp_path / 'home').mkdir()
+    folders = dict.fromkeys(['HOME', 'LOCALAPPDATA', 'XDG_CACHE_HOME', 'TMPDIR'], str(home))
+    run(sys.executable, '-c', WATCHED, tmp_path / 'photo.npy', env=folders, cwd=home)
+    assert not list(home.iterdir())
 
 
 @pytest.mark.parametrize('name', ['cell', 'logo', 'coffee', 'chelsea', 'rocket', 'brick', 'coins', 'colorwheel'])

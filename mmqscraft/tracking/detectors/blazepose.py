@@ -1,4 +1,4 @@
-"""MediaPipe's BlazePose: one network finds people, and another their 33 points, depth and mask.
+"""MediaPipe's BlazePose: one network finds people, and another (`body.py`) their points.
 
 MediaPipe's own pipeline keeps to one person. Running its two networks separately finds several, and leaves no
 state between calls.
@@ -10,40 +10,28 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
-from scipy.special import expit
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.proportions import NECK, PELVIS, standing_height, with_spine
 from mmqscraft.poses.skeleton import (
-    BLAZEPOSE_33,
-    BODY,
     JOINT,
     found,
     found_points,
     person_box,
     pose_distance,
-    thresholded,
 )
 from mmqscraft.tracking.detectors.base import MAX_PEOPLE, Detection, PoseDetector, distinct
-from mmqscraft.tracking.detectors.crops import Crop
-from mmqscraft.tracking.detectors.depth import depth_in_pixels
+from mmqscraft.tracking.detectors.body import body_in
 from mmqscraft.tracking.detectors.face import find_face
 from mmqscraft.tracking.detectors.finder import Finder
 from mmqscraft.tracking.detectors.networks import Network
 
-_FINDER = Finder(Network('pose_detection', ['Identity', 'Identity_1'], signed=True), 224, [(28, 2), (14, 2), (7, 6)])
-_OUTPUTS = ['Identity', 'Identity_1', 'Identity_3', 'Identity_4']  # Points, presence, heatmaps, points in metres.
-_LANDMARKER = Network('pose_landmark_full', _OUTPUTS, streams=2)
-_SEGMENTER = Network('pose_landmark_full', [*_OUTPUTS, 'Identity_2'], float32=True)
-_BODY = [BLAZEPOSE_33.index(name) for name in BODY]
-_PALMS = np.array(
-    [[BLAZEPOSE_33.index(f'{side}_{finger}') for finger in ('pinky', 'index', 'thumb')] for side in ('left', 'right')]
-)
+_GRIDS = [(28, 2), (14, 2), (7, 6)]
+_FINDER = Finder(Network('pose_detection', ['Identity', 'Identity_1'], signed=True), 224, _GRIDS)
+_EXACT_FINDER = Finder(Network('pose_detection', ['Identity', 'Identity_1'], signed=True, float32=True), 224, _GRIDS)
 _REGION_BY_FACE = np.array([[0, 7], [0, -2]])  # From its middle, in halves of its height.
-_SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
 _SETTLED = 0.003  # Of a region's radius: a smaller move ends the search for the region that gives itself back.
 _MAX_ROUNDS = 8
-_ROOM = 1.25  # MediaPipe's own margin around the body's circle.
 _LEAST_BODY_JOINTS = 12  # Any round thing can pass for a head, so a second look counts only if it finds a body.
 
 
@@ -72,40 +60,18 @@ class MediaPipeDetector(PoseDetector):
         return [self._settled_fully(image, person) for person in people[len(known) :]]
 
     def first_person(self, image: np.ndarray) -> np.ndarray | None:
-        """The pose that MediaPipe's own pipeline gives for a still picture."""
-        people = self.estimate(image, self._find(image))
-        return people[0].pose if people else None
+        """The pose that MediaPipe's own pipeline gives for a still picture; in float32, so alike on every machine."""
+        points = _EXACT_FINDER(image)
+        person = None if points is None else body_in(image, points[:2], self.threshold, segment=True)
+        return None if person is None else person.pose
 
     def estimate(self, image: np.ndarray, regions: Sequence[np.ndarray]) -> list[Detection]:
-        return [person for region in regions if (person := self._person_in(image, region))]
+        return [person for region in regions if (person := body_in(image, region, self.threshold, self.segment))]
 
     def estimate_each(self, images: Sequence[np.ndarray], regions: Sequence[np.ndarray]) -> list[list[Detection]]:
         """A network keeps to one core, so two pictures take no longer than one."""
         with ThreadPoolExecutor(2) as threads:
             return list(threads.map(lambda image: self.estimate(image, regions), images))
-
-    def _person_in(self, image: np.ndarray, region: np.ndarray) -> Detection | None:
-        centre, top = region
-        crop = Crop(centre, _ROOM * (top - centre), 256)
-        network = _SEGMENTER if self.segment else _LANDMARKER
-        landmarks, presence, heatmaps, metres, *mask = network(crop.pixels(image))
-        if presence <= 0.5:
-            return None
-        landmarks = landmarks.reshape(39, 5)
-        points = crop.to_picture(_refined(landmarks[:, :2], heatmaps))
-        visibility = expit(landmarks[:33, 3])
-        depth = depth_in_pixels(points[:33], metres.reshape(39, 3)[:33], visibility + 1e-3)
-        joints = np.column_stack([points[:33], depth, visibility]).astype(np.float32)
-        whole = joints[_BODY][:, [0, 1, 3]]
-        pose = thresholded(whole, self.threshold)
-        if found(pose[JOINT['nose']]) and not found(pose[_SHOULDERS]).any():
-            pose[_SHOULDERS] = whole[_SHOULDERS]  # A close-up. All sizes and places are measured from the shoulders.
-        return Detection(
-            pose=pose,
-            region=points[33:35],
-            mask=crop.pasted(expit(mask[0]), size_of(image)) if mask else None,
-            extras={'depth': joints[_BODY, 2], 'guesses': joints[_BODY, :2], 'palms': joints[_PALMS]},
-        )
 
     def look_at(self, image: np.ndarray, pose: np.ndarray) -> Detection | None:
         """MediaPipe's view of the person who is known to have this pose."""
@@ -115,11 +81,6 @@ class MediaPipeDetector(PoseDetector):
         up = (neck[:2] - centre) / max(np.linalg.norm(neck[:2] - centre), 1e-6)
         radius = max(np.linalg.norm(found_points(pose) - centre, axis=-1).max() + 0.08 * height, 0.5 * height)
         return next(iter(self.estimate(image, [np.array([centre, centre + radius * up])])), None)
-
-    def _find(self, image: np.ndarray) -> list[np.ndarray]:
-        """The region of the likeliest person, if there is one."""
-        points = _FINDER(image)
-        return [] if points is None else [points[:2]]
 
     def _close_up(self, image: np.ndarray) -> list[Detection]:
         """The finder misses a face that fills the picture. The body is then estimated where it would be."""
@@ -132,7 +93,8 @@ class MediaPipeDetector(PoseDetector):
     def _guess(self, image: np.ndarray) -> list[Detection]:
         """The finder needs a clear face. Without one, try someone upright who fills the picture or a part of it."""
         for rows, columns in _windows(size_of(image)):
-            x, height = (columns.start + columns.stop) / 2, rows.stop - rows.start
+            x = (columns.start + columns.stop) / 2
+            height = rows.stop - rows.start
             upright = np.array([[x, rows.start + 0.55 * height], [x, rows.start + 0.08 * height]])
             if (people := self._settled(image, [upright], 0.02)) and _has_body(people[0]):
                 return people
@@ -142,14 +104,15 @@ class MediaPipeDetector(PoseDetector):
         """Estimates again from each estimate. Those of a person settle; those of foliage or furniture wander."""
         people = self.estimate(image, regions)
         for _ in range(2):
-            before, people = people, self.estimate(image, [person.region for person in people])
+            before = people
+            people = self.estimate(image, [person.region for person in before])
         return people[:1] if people and pose_distance(before[0].pose, people[0].pose) < tolerance else []
 
     def _settled_fully(self, image: np.ndarray, person: Detection) -> Detection:
         """Estimates until the region stays put, so that the pose does not depend on where the search began."""
         region = person.region
         for _ in range(_MAX_ROUNDS):
-            person = self._person_in(image, region) or person
+            person = body_in(image, region, self.threshold, self.segment) or person
             if np.abs(person.region - region).max() < _SETTLED * np.hypot(*(region[1] - region[0])):
                 break
             region = (region + person.region) / 2  # Whole steps can circle for ever.
@@ -161,8 +124,12 @@ class MediaPipeDetector(PoseDetector):
         for person in people:
             x0, y0, x1, y1 = person_box(person.pose).clip(0).astype(int)
             rest[y0:y1, x0:x1] = 127
-        regions = [region + np.array([window[1].start, window[0].start]) for region in self._find(rest[window])]
-        again = self._settled(image, [person.region for person in self.estimate(rest, regions)], 0.05)
+        rows, columns = window
+        points = _FINDER(rest[window])
+        if points is None:
+            return None
+        region = points[:2] + np.array([columns.start, rows.start])
+        again = self._settled(image, [person.region for person in self.estimate(rest, [region])], 0.05)
         new = distinct([*people, *again])[len(people) :]
         if not new:
             return None
@@ -180,18 +147,6 @@ def _same_head(person: Detection, other: Detection) -> bool:
     """What is left of a close-up's face after painting it over can pass for another."""
     offset = person.extras['guesses'][JOINT['nose']] - other.extras['guesses'][JOINT['nose']]
     return bool(np.hypot(*offset) < 0.17 * np.hypot(*(other.region[1] - other.region[0])))
-
-
-def _refined(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
-    """Moves each point to the centre of mass of the 7x7 cells around it in its (64, 64) heatmap, if that is sure."""
-    own = np.trunc(points / 4).astype(int)
-    cells = own[:, None] + np.mgrid[-3:4, -3:4].reshape(2, -1).T
-    inside = ((cells >= 0) & (cells < 64)).all(-1)
-    columns, rows = np.moveaxis(cells.clip(0, 63), -1, 0)
-    heat = expit(heatmaps[rows, columns, np.arange(len(points))[:, None]]) * inside
-    sure = ((own >= 0) & (own < 64)).all(-1) & (heat.max(-1) >= 0.5)
-    centres = 4 * (heat[..., None] * cells).sum(1) / heat.sum(1, keepdims=True).clip(1e-9)
-    return np.where(sure[:, None], centres, points)
 
 
 def _windows(size: tuple[int, int], smallest: float = 0) -> list[tuple[slice, slice]]:

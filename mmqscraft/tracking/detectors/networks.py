@@ -57,9 +57,8 @@ class Network:
 
     def _model(self) -> ov.Model:
         whole = _core().read_model(FOLDER / f'{self.name}.tflite')
-        model = ov.Model(
-            [whole.output(name).get_node().input_value(0) for name in self.outputs], whole.get_parameters()
-        )
+        outputs = [whole.output(name).get_node().input_value(0) for name in self.outputs]
+        model = ov.Model(outputs, whole.get_parameters())
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8)
         scaling = steps.input().preprocess().convert_element_type(ov.Type.f32)
@@ -70,7 +69,7 @@ class Network:
         return steps.build()
 
     def _settings(self) -> dict[str, object]:
-        """The precision is left to OpenVINO: 16 bits move a point less than nudging its crop by 1% does."""
+        """For performance, OpenVINO takes 16 bits, which move a point less than nudging its crop by 1% does."""
         return {
             'NUM_STREAMS': self.streams,
             'INFERENCE_NUM_THREADS': self.streams,
