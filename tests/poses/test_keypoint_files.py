@@ -112,7 +112,7 @@ def test_our_pose_file_keeps_the_motion_and_its_timing(tmp_path, detector):
         ({'size': [1e999, 1e999]}, '`size` must be'),
         ({'version': 'one'}, '`version` must be'),
         ({'duration': 86400}, '`times` and `duration` make one frame last over an hour'),
-        ({'duration': None}, '`times` must rise'),
+        ({'duration': None}, '`duration` must be a number'),
         ({'duration': 'long'}, '`duration` must hold numbers'),
         ({'times': ['soon'] * 12}, '`times` must hold numbers'),
         ({'times': []}, '`times` must be a list'),

@@ -10,12 +10,10 @@ from mmqscraft.media.photo import resize
 from mmqscraft.media.video import open_video
 from mmqscraft.poses.cleaning import clean_motion
 from mmqscraft.poses.cuts import joined_shots
-from mmqscraft.poses.retarget import retarget
 from mmqscraft.poses.skeleton import BODY, FACE_68, JOINT, found, pose_distance
 from mmqscraft.tracking import video as tracking
 from mmqscraft.tracking.detectors.hands import HandTracker
 from mmqscraft.tracking.photo import find_portrait, photo_landmarks
-from tests.figures import Figure
 from tests.footage import DANCER, dance, on_wall, true_poses, write_video
 from tests.helpers import PROJECT, real_data
 
@@ -52,7 +50,7 @@ def test_a_cut_in_real_frames_is_followed_and_recorded(detector, caplog):
         assert pose_distance(pose, DANCER.keypoints(time) * (256, 256, 1)) < 0.04
 
 
-def test_a_driver_saved_another_way_gives_a_figure_of_the_same_size(detector, tmp_path):
+def test_a_driver_saved_another_way_gives_landmarks_of_the_same_size(detector, tmp_path):
     frames = dance(24)
     narrow = [resize(frame, (240, 256)) for frame in frames]
     videos = [
@@ -62,8 +60,7 @@ def test_a_driver_saved_another_way_gives_a_figure_of_the_same_size(detector, tm
         write_video(tmp_path / 'other.webm', frames, 'libvpx-vp9', rate=12),
     ]
     motions = [clean_motion(tracking.track_video(open_video(video), detector)) for video in videos]
-    photo_pose = Figure(2, 2).keypoints(0) * (500, 500, 1)
-    plain, *others = [np.ptp(retarget(motion, photo_pose)[..., 1], axis=1).mean() for motion in motions]
+    plain, *others = [np.ptp(motion.keypoints[..., 1], axis=1).mean() for motion in motions]
     assert others == pytest.approx([plain] * 3, rel=0.01)
 
 

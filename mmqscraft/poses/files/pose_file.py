@@ -80,8 +80,10 @@ def _check_version(version: Any) -> None:
 def _timing(content: dict[str, Any]) -> tuple[np.ndarray, float]:
     times = numbers(content['times'], 'times')
     duration = numbers(content['duration'], 'duration')
-    if times.ndim != 1 or not times.size or duration.ndim:
-        raise ValueError('`times` must be a list of seconds, and `duration` one number')
+    if times.ndim != 1 or not times.size or np.isnan(times).any():
+        raise ValueError('`times` must be a list of seconds')
+    if duration.ndim or np.isnan(duration):
+        raise ValueError('`duration` must be a number of seconds')
     periods = np.diff(times, append=duration)
     if not (times[0] >= 0 and (periods > 0).all() and duration <= MAX_SECONDS):
         raise ValueError('`times` must rise from 0 and end before `duration`, which is at most a day')
