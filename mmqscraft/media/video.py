@@ -115,7 +115,7 @@ class VideoFile(Video):
                 stamp = packet.dts if packet.pts is None else packet.pts
                 end = float(((stamp or 0) + (packet.duration or 0)) * (packet.time_base or 0))
                 file_end = max(file_end, end)
-                if packet.size and packet.stream.index == video.index:
+                if packet.size and packet.stream_index == video.index:
                     stored += 1
                     damaged |= packet.is_corrupt
                     if not packet.is_discard:  # Phones trim a video by marking frames, not by removing them.

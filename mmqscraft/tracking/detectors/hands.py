@@ -97,8 +97,7 @@ def _palm_of(body: Landmarks, side: int, size: tuple[int, int]) -> _Palm | None:
 
 def _recropped(image: np.ndarray, wrist: np.ndarray, forward: np.ndarray) -> Crop:
     """A small network turns the body's rough idea of the hand into the crop that the large one was trained on."""
-    up = 2.7 * forward
-    rough = Crop(wrist + forward + 0.2 * up, up, 256)
+    rough = Crop(wrist + 1.2 * forward, 2.7 * forward, 256)
     (points,) = _RECROPPER(rough.pixels(image))
     centre, bottom = rough.to_picture(points.reshape(2, 2))
     return Crop(centre + 0.2 * (centre - bottom), centre - bottom, 224)
