@@ -38,6 +38,11 @@ class Canvas:
         """Its own pixels a metre."""
         return self.photo_scale * self._zoom
 
+    @property
+    def photo_size(self) -> np.ndarray:
+        """In metres."""
+        return np.array(self.photo.shape[1::-1]) / self.photo_scale
+
     def cropped(self, picture: np.ndarray) -> np.ndarray:
         left, top, right, bottom = self.box
         return picture[top:bottom, left:right]
@@ -74,6 +79,10 @@ class Canvas:
 
     def grown(self, mask: np.ndarray, metres: float) -> np.ndarray:
         return self.distance(mask) <= metres if metres >= 0 else self.distance(~mask) > -metres
+
+    def opened(self, mask: np.ndarray, metres: float) -> np.ndarray:
+        """Without what is thinner than twice so many metres."""
+        return self.grown(self.grown(mask, -metres), metres + 1 / self.scale) & mask
 
     @property
     def _zoom(self) -> float:

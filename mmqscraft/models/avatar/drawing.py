@@ -30,7 +30,6 @@ from mmqscraft.poses.mocap.armature import unit
 
 LAMP = unit(np.array([0, -0.5, -1], np.float32))  # Above the camera.
 SHADING, HAND_SHADING = 0.22, 0.5  # The share of the light that comes from the lamp.
-SOFTNESS = 1.3  # Pixels.
 OVERLAP = 0.02  # Metres. A surface further behind an outline than this is another one.
 
 
@@ -104,7 +103,7 @@ class Drawing:
         raster = rasterise(points, look.body.faces, (bottom - top, right - left))
         out = np.zeros(raster.faces.shape, np.uint32)
         paint_faces(surface, raster.faces, out)
-        paint_edges(surface, self.edges, raster.depth, SOFTNESS, OVERLAP * scale, out)
+        paint_edges(surface, self.edges, raster.depth, max(look.softness * scale, 1.2), OVERLAP * scale, out)
         if shape.veil_opacity and len(shape.veil):
             self._draw_veil(shape.veil * np.float32(scale) - corner, shape.veil_opacity, raster.depth, out)
         return out[..., None].view(np.uint8)

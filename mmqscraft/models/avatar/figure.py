@@ -10,7 +10,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import Body, Region, template
 from mmqscraft.models.avatar.canvas import Canvas
-from mmqscraft.models.avatar.cutout import Cutout, Cutter
+from mmqscraft.models.avatar.cutout import Cutout, cut_out
 from mmqscraft.models.avatar.face import face_field
 from mmqscraft.models.avatar.kinematics import Pose
 from mmqscraft.models.avatar.lofts import Lofter
@@ -18,12 +18,14 @@ from mmqscraft.models.avatar.marks import Sightings
 from mmqscraft.models.avatar.matte import Matte, matte_of
 from mmqscraft.models.avatar.outline import NOBODY, Outline
 from mmqscraft.models.avatar.posing import Build, calibrated, follow, measure_build, pixels_per_metre
+from mmqscraft.models.avatar.prompts import Prompter
 from mmqscraft.models.avatar.raster import rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.portrait import Portrait
 
 LONG_HAIR = 0.09  # Metres below the ears.
+BIG_HAIR = 0.32  # Metres across.
 ONE_FRAME = np.zeros(0)
 
 
@@ -45,6 +47,11 @@ class Figure:
         return self.build.rig.skinning(self.pose)[0]
 
     @cached_property
+    def places(self) -> np.ndarray:
+        """The marks in the photo."""
+        return self.build.rig.marks_in(self.pose)[0]
+
+    @cached_property
     def points(self) -> np.ndarray:
         """The vertices in the photo."""
         return _posed(self.body, self.skinning)
@@ -60,19 +67,19 @@ def fit_figure(portrait: Portrait) -> Figure:
     skinning = build.rig.skinning(pose)[0]
     body, face = _with_face(landmarks, scale, skinning[JOINT['head']], build.rig.marks[marks.FACE])
     canvas = Canvas.around(portrait.image, scale, _posed(body, skinning))
-    places = canvas.pixels(build.rig.marks_in(pose)[0])
-    seen_face = None if face is None else canvas.pixels(mesh.moved(skinning[[JOINT['head']]], face))
-    cutter = Cutter(canvas, body, canvas.pixels(_posed(body, skinning)), places, sightings.seen[0], seen_face)
-    cutout = cutter.cut(canvas.shrunk(np.array(portrait.mask)) > 127)
+    places = build.rig.marks_in(pose)[0]
+    seen_face = None if face is None else mesh.moved(skinning[[JOINT['head']]], face)
+    prompter = Prompter(canvas, body, _posed(body, skinning), places, sightings.seen[0], seen_face)
+    cutout = cut_out(prompter, canvas.shrunk(np.array(portrait.mask)) > 127)
     matte = matte_of(
         canvas.cropped(canvas.photo),
         canvas.enlarged(cutout.person),
         canvas.enlarged(canvas.grown(cutout.hair, 0.02)),
         scale,
     )
-    body = _with_lofts(canvas, body, skinning, cutout, places)
+    body = _with_lofts(canvas, body, skinning, cutout, canvas.pixels(places))
     opacity = cv2.resize(matte.opacity, canvas.shape[::-1], interpolation=cv2.INTER_AREA)
-    outline = Outline(canvas, _owners(canvas, body, skinning, cutout), opacity, mesh.blended(body.skin, skinning))
+    outline = Outline(canvas, _owners(canvas, body, skinning, cutout), opacity, mesh.blended(body.skin, skinning), 0.4 * matte.softness / scale)
     pinned = np.zeros(len(body.vertices), bool)
     if face is not None:
         pinned[template().face_anchors[:, 0]] = True
@@ -116,7 +123,8 @@ def _with_lofts(canvas: Canvas, body: Body, skinning: np.ndarray, cutout: Cutout
         body = Lofter(canvas, body, skinning).with_skirt(cutout.skirt, waist)
     ears = places[marks.both('ear')].mean(0)
     hanging = cutout.hair[max(int(ears[1] + LONG_HAIR * canvas.scale), 0) :]
-    if hanging.sum() > 0.001 * canvas.scale**2:
+    bushy = np.ptp(np.flatnonzero(cutout.hair.any(0)) if cutout.hair.any() else 0) > BIG_HAIR * canvas.scale
+    if hanging.sum() > 0.001 * canvas.scale**2 or bushy:
         body = Lofter(canvas, body, skinning).with_hair(cutout.hair, ears)
     return body
 

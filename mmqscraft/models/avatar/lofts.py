@@ -60,16 +60,23 @@ class Lofter:
     def with_hair(self, mask: np.ndarray, ears: np.ndarray) -> Body:
         """What hangs behind the head and down the back. `ears` is the point between them."""
         body, metre = self.body, self.canvas.scale
-        top, bottom = ears[1] - 0.09 * metre, np.flatnonzero(mask.any(1))[-1]
-        rows = np.broadcast_to(top + _DOWN * (bottom - top), (RINGS, SEGMENTS))
-        behind_neck = np.abs(np.arange(mask.shape[1]) - ears[0]) < 0.05 * metre
-        x, half_width = self._across(self.canvas.grown(mask, -0.008) | behind_neck, rows)
-        front, back = self._depths(body.among(Part.HEAD, Part.TRUNK), rows[:, 0])
-        middle = np.maximum(ears[2] + 0.035 * metre, 0.35 * front + 0.65 * back)
-        back = np.maximum.accumulate(
-            np.maximum(back + 0.022 * metre * mesh.ramp(_DOWN, 0, 0.2), middle + 0.6 * half_width)
-        )
-        z = middle - np.cos(_ANGLES) * np.where(np.cos(_ANGLES) > 0, 0.025 * metre, back - middle)
+        top, bottom = np.flatnonzero(mask.any(1))[[0, -1]]
+        if bottom > ears[1] + 0.11 * metre:  # It reaches the shoulders, and goes on out of sight behind them.
+            bottom = max(bottom, ears[1] + 0.26 * metre)
+        rows = np.broadcast_to(top + (0.5 - 0.5 * np.cos(np.pi * _DOWN)) * (bottom - top), (RINGS, SEGMENTS))
+        below_ears = (rows[:, :1] - ears[1]) / metre
+        is_nape = np.abs(np.arange(mask.shape[1]) - ears[0]) < 0.04 * metre
+        is_nape = is_nape & (np.arange(len(mask)) > ears[1] - 0.05 * metre)[:, None]
+        x, half_width = self._across(self.canvas.grown(mask, -0.006) | is_nape, rows)
+        is_spine = body.among(Part.HEAD, Part.TRUNK) & (np.abs(body.vertices[:, 0]) < 0.04)
+        front, back = self._depths(is_spine | (body.scalp > 0), rows[:, 0])
+        # It covers the crown, passes behind the face, and lies on the back.
+        lying = mesh.ramp(below_ears, -0.06, 0.12)
+        middle = front + (back - front) * (0.55 + 0.2 * lying)
+        behind = np.maximum(back - middle + 0.012 * metre, 0.75 * half_width * (1 - 0.6 * lying))
+        behind = np.maximum(behind, (1 - lying / 2) * np.maximum.accumulate(middle + behind) + lying / 2 * back - middle)
+        ahead = 0.02 * metre + mesh.ramp(below_ears, -0.06, -0.13) * 0.5 * half_width
+        z = middle - np.cos(_ANGLES) * np.where(np.cos(_ANGLES) > 0, ahead, behind)
         points = _closed(np.stack([x, rows, z], -1))
         below = (points[:, 1] - ears[1]) / metre
         return body.joined(self._loft(points, hair_weights(below), Part.HAIR, below.clip(0)))

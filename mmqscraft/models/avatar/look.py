@@ -44,6 +44,7 @@ class Look:
     trust: np.ndarray  # (V,)
     atlas: Atlas
     veil: Veil
+    softness: float  # Of its outlines, in metres.
 
 
 class Wardrobe:
@@ -74,6 +75,7 @@ class Wardrobe:
             trust=sampler.trust(),
             atlas=atlas_of(sampler, self.charts[view], samples, self.density),
             veil=_veil(figure, sampler, photo),
+            softness=figure.matte.softness / figure.canvas.photo_scale,
         )
 
 

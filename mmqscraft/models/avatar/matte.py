@@ -17,6 +17,12 @@ class Matte(NamedTuple):
     opacity: np.ndarray  # (H, W) float32
     colours: np.ndarray  # (H, W, 3) uint8: the person's own, free of the background's and carried on past the edge.
 
+    @property
+    def softness(self) -> float:
+        """How many pixels wide the photo's edges usually are."""
+        steepness = np.hypot(*np.gradient(self.opacity))[(self.opacity > 0.3) & (self.opacity < 0.7)]
+        return float(np.clip(0.75 / np.median(np.append(steepness, 0.5)), 1.2, 3))
+
 
 def matte_of(image: np.ndarray, mask: np.ndarray, hair: np.ndarray, scale: float) -> Matte:
     """Each pixel near the edge is taken for a mix of the nearest sure colours on both sides."""

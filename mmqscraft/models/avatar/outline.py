@@ -21,7 +21,6 @@ SHOE, TROUSER_LEG = 0.012, 0.05
 LIKE_ITS_TWIN = 0.25
 FLATTER = 0.55  # Loose clothes hang out at the sides more than in front and behind.
 TUCKED = 0.012  # How far a part goes on behind the one that hides it.
-RIM = 0.5  # Pixels that smoothing the edges adds again.
 NOBODY = -1
 
 
@@ -34,13 +33,17 @@ class Pulls(NamedTuple):
 
 
 class Outline:
-    """`owners` has each pixel's region, or NOBODY; `matte` is the person's opacity; `maps` pose the vertices."""
+    """`owners` has each pixel's region, or NOBODY; `matte` is the person's opacity; `maps` pose the vertices.
 
-    def __init__(self, canvas: Canvas, owners: np.ndarray, matte: np.ndarray, maps: np.ndarray) -> None:
+    The outline stops `rim` metres short, which smoothing the edges adds again.
+    """
+
+    def __init__(self, canvas: Canvas, owners: np.ndarray, matte: np.ndarray, maps: np.ndarray, rim: float) -> None:
         self.canvas = canvas
         self.owners = owners
         self.matte = matte
         self.maps = maps
+        self.rim = rim
 
     def fit(self, body: Body, pinned: np.ndarray) -> Body:
         """The `pinned` vertices, and the hands, stay as they are."""
@@ -89,14 +92,20 @@ class Outline:
         on_fold = np.unique(edges[(front[edges[:, 2]] != front[edges[:, 3]]) & (edges[:, 3] >= 0), :2])
         directions = unit(mesh.blurred(mesh.normals(pixels, body.faces), body.average, 2)[:, :2])
         found = []
-        for region in Region:
-            covered = rasterise(pixels, body.faces[body.face_regions == region], self.canvas.shape).covered
-            own = on_fold[body.regions[on_fold] == region]
+        is_trunk = body.among(Part.TRUNK)
+        groups = [(region, (body.regions == region) & ~is_trunk, body.face_regions == region) for region in Region]
+        # The trunk fills the top of a skirt, or there would be a step at the waist.
+        groups.append((Region.BODY, is_trunk, (body.face_regions == Region.BODY) & (body.face_parts != Part.SKIRT)))
+        for region, members, faces in groups:
+            covered = rasterise(pixels, body.faces[faces], self.canvas.shape).covered
+            own = on_fold[members[on_fold]]
             beyond = pixels[own, :2] + 2 * directions[own]
             own = own[~self.canvas.at(covered, beyond) & self.canvas.holds(beyond)]
             distances = self._march(region, covered, pixels[own, :2], directions[own], reach)
             # A hem, and the ends of the hair, lie over other parts of their own region.
             distances[np.isin(body.parts[own], (Part.HAIR, Part.SKIRT)) & (np.abs(distances) > 0.03)] = np.nan
+            # Ears and the neck do not reach out for hair.
+            distances[(body.parts[own] == Part.HEAD) & (body.scalp[own] < 0.5) & (distances > 0.025)] = np.nan
             known = ~np.isnan(distances)
             found.append((own[known], directions[own[known]], distances[known]))
         return Pulls(*map(np.concatenate, zip(*found, strict=True)))
@@ -119,7 +128,7 @@ class Outline:
         meets_itself = self.canvas.at(covered, places) & (steps > 2)
         stops = np.where(inside[:, None], ~is_own | meets_itself, is_own if is_arm else opaque)
         rows, first = np.arange(len(starts)), stops.argmax(1)
-        distances = signs * (steps[first] - 0.25) - RIM
+        distances = signs * (steps[first] - 0.25) - self.rim * self.canvas.scale
         distances[inside & meets_itself[rows, first]] *= 0.55
         hidden_there = inside & opaque[rows, first] & ~is_own[rows, first]
         distances[hidden_there & (not is_arm)] += TUCKED * self.canvas.scale

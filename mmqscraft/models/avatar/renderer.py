@@ -15,7 +15,7 @@ from mmqscraft.models.avatar.figure import Figure, fit_figure
 from mmqscraft.models.avatar.look import Wardrobe
 from mmqscraft.models.avatar.performance import Moment, Performance
 from mmqscraft.models.avatar.posing import STRETCH, gaps_of, stretches
-from mmqscraft.models.avatar.retarget import Retargeting
+from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser, heading
 from mmqscraft.models.renderer import RenderOptions
@@ -49,8 +49,7 @@ class Avatar:
         figure = self.figure
         if not retarget:
             return (postures for postures, _ in stretches(figure.build, centred(motion, self.size), self.scale))
-        size = np.divide(self.size, self.scale)
-        postures = Retargeting(figure.build, figure.pose.postures[0], figure.sightings.seen[0], size)(motion)
+        postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 
     def _moments(self, motion: Motion, retarget: bool) -> Iterator[list[tuple[Moment, float]]]:

@@ -1,153 +1,163 @@
 """A driver's motion on another build: the same angles, with feet and touching hands put back in their places."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
-from mmqscraft.models.avatar.marks import MARK, Sightings
-from mmqscraft.models.avatar.posing import STRETCH, Build, gaps_of, measure_build, pixels_per_metre, stretches
-from mmqscraft.models.avatar.skeleton import ACROSS, ALONG, BODY_FREEDOMS, JOINT, SIZE, SKELETON, SWAY, TURN, below
+from mmqscraft.models.avatar.figure import Figure
+from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
+from mmqscraft.models.avatar.posing import STRETCH, Build, measure_build, pixels_per_metre, stretches
+from mmqscraft.models.avatar.skeleton import ACROSS, BODY_FREEDOMS, JOINT, PLACE, SIZE, SKELETON, SWAY, TURN, below
 from mmqscraft.models.avatar.solver import Prior, solve
 from mmqscraft.poses.cuts import joined_shots
-from mmqscraft.poses.mocap.armature import SIDES
 from mmqscraft.poses.motion import Motion
 
 BUILD_FRAMES = 16
-ANKLES, SHOULDERS, HIPS = (np.array(marks.both(name)) for name in ('ankle', 'shoulder', 'hip'))
-SOLES = np.array(marks.both('heel') + marks.both('big_toe'))
-GRIPS = np.array(marks.both('middle1'))
-TOUCHED = np.array([MARK['nose'], *marks.both('ear'), *SHOULDERS, *HIPS, *marks.both('knee'), *marks.both('elbow')])
-TOUCHING = 0.22  # Metres. A hand nearer than this to one of those, or to the other hand, keeps its place beside it.
 SHOWN = 0.1  # The share of frames in which a limb must be seen to be driven.
-MARGIN = 0.2  # Metres between the trunk and the picture's side.
-CROWN = 0.17  # Metres from the nose to the top of the head.
-SMALLEST = 0.7
+TOUCHING = 0.33  # Metres. A hand nearer than this to a part of the body keeps its place beside that.
+MARGIN = 0.1  # Metres between the trunk or the feet and the picture's edge.
+SMALLEST = 0.7  # The least share of their size to which someone shrinks to fit into the picture.
+NOSE = MARK['nose']
+ANKLES, HIPS, SHOULDERS, ELBOWS, GRIPS = (marks.both(name) for name in ('ankle', 'hip', 'shoulder', 'elbow', 'middle1'))
+SOLES = marks.both('heel') + marks.both('big_toe')
+_TOUCHED = [NOSE, *marks.both('ear'), *HIPS, *marks.both('knee')]
+_PLACED = np.array(ANKLES + GRIPS)
 _LIMB_FREEDOMS = tuple(
     freedom
     for freedom in BODY_FREEDOMS
     if freedom.channel <= SWAY and SKELETON.joints[freedom.joint].endswith(('shoulder', 'elbow', 'hip', 'knee'))
 )
-_PLACED = np.concatenate([ANKLES, GRIPS])
-_KEPT = np.concatenate([_PLACED, SOLES, TOUCHED])
 
 
-class Retargeting:
-    """Onto a person who has this `posture` in a photo of `size`, in metres. `seen` are the marks that it shows."""
+def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
+    """The figure's (T, J, CHANNELS) postures. They start where it is in its photo, and stay in that."""
+    if not motion.continuous and len(motion) > 1:
+        return np.concatenate([retargeted(motion[frame : frame + 1], figure) for frame in range(len(motion))])
+    motion = joined_shots(motion)
+    scale = pixels_per_metre(template().rig, motion)
+    sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
+    driver, _ = measure_build(template().rig, sample)
+    theirs = np.concatenate([postures.astype(np.float32) for postures, _ in stretches(driver, motion, scale)])
+    opening = motion.times <= motion.times[0] + 1
+    their_size = np.median(theirs[opening, 0, SIZE])
+    shown = sample.seen.mean(0) > SHOWN
+    stands = bool(figure.sightings.seen[0, ANKLES].any())
+    steps = stands and bool(shown[ANKLES].any())
 
-    def __init__(self, build: Build, posture: np.ndarray, seen: np.ndarray, size: np.ndarray) -> None:
-        self.build = build
-        self.posture = posture
-        self.size = size
-        self.places = build.rig.marks_in(build.rig.pose(posture[None]))[0]
-        self.stands = bool(seen[ANKLES].any())
+    ours = _with_own_lengths(theirs, figure, shown)
+    if steps:  # They come nearer and go away as the driver does.
+        ours[:, 0, SIZE] += theirs[:, 0, SIZE] - their_size
+    ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
+    their_places = ratio * _places(driver, theirs)
+    our_places = _places(figure.build, ours)
+    start = _anchor(figure.places[None], stands)[0]
+    shifts = start - _anchor(our_places, stands)
+    if steps or not stands:
+        travel = _travel(_anchor(their_places, stands), opening)
+        shifts += travel * _share_that_fits(travel, our_places[..., :2] + shifts[:, None], figure, stands)
+    ours[:, 0, PLACE] += shifts
+    our_places[..., :2] += shifts[:, None]
+    goals = our_places[:, _PLACED]
+    if steps:
+        goals[:, :2] += _stride_misses(their_places, our_places)
+    if shown[marks.both('wrist')].any():
+        goals[:, 2:] += _touch_misses(their_places, our_places)
+    for first in range(0, len(ours), STRETCH):
+        frames = slice(first, first + STRETCH)
+        ours[frames] = _reaching(figure.build, ours[frames], goals[frames])
+    if stands:
+        _step_back(ours, our_places[:, NOSE, 1], figure, start)
+    return ours
 
-    def __call__(self, motion: Motion) -> np.ndarray:
-        """(T, J, CHANNELS) postures."""
-        if not motion.continuous and len(motion) > 1:
-            return np.concatenate([self(motion[frame : frame + 1]) for frame in range(len(motion))])
-        motion = joined_shots(motion)
-        rig = template().rig
-        scale = pixels_per_metre(rig, motion)
-        sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
-        driver = measure_build(rig, sample)[0]
-        theirs = np.concatenate([postures.astype(np.float32) for postures, _ in stretches(driver, motion, scale)])
-        shown = sample.seen.mean(0) > SHOWN
-        grounded = self.stands and bool(shown[ANKLES].any())
-        ours = self._angles(theirs, shown)
-        their_places, our_places = _places(driver, theirs), _places(self.build, ours)
-        ratio = self._size_ratio(driver, theirs, grounded)
-        start, path = self._anchor(self.places[None], grounded)[0], self._anchor(their_places, grounded)
-        if grounded:  # A jump at the start is not the floor.
-            path[0, 1] = max(path[0, 1], np.percentile(path[motion.times <= motion.times[0] + 1, 1], 50))
-        travel = (self._anchor(their_places, grounded) - path[0]) * ratio
-        shifts = start - self._anchor(our_places, grounded)
-        shifts += travel * self._travel_kept(our_places[..., :2] + shifts[:, None], travel)
-        ours[:, 0, ACROSS : ALONG + 1] += shifts
-        our_places[..., :2] += shifts[:, None]
-        goals = self._goals(their_places * ratio, our_places, grounded, shown)
-        ours = np.concatenate(list(self._reaching(ours, goals, gaps_of(motion))))
-        return self._shrunk_to_fit(ours, our_places, start) if grounded else ours
 
-    def _angles(self, theirs: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        """The driver's angles with our lengths. A limb that the driver never shows stays as in the photo."""
-        ours = np.tile(self.build.ease.astype(np.float32), (len(theirs), 1, 1))
-        ours[..., TURN] = theirs[..., TURN]
-        ours[:, 0, ACROSS:] = self.posture[0, ACROSS:]
-        ours[:, 0, SIZE] += theirs[:, 0, SIZE] - np.median(theirs[: len(theirs) // 4 + 1, 0, SIZE])
-        for side in SIDES:
-            for root, tell in (('shoulder', 'elbow'), ('hip', 'knee')):
-                if not shown[marks.both(tell)].any():
-                    ours[:, below(f'{side}_{root}')] = self.posture[below(f'{side}_{root}')]
-        if not shown[HIPS].any():
-            lower = SKELETON.index('root', 'pelvis')
-            ours[:, lower, TURN] = self.posture[lower, TURN]
-            ours[:, 0, SIZE] = self.posture[0, SIZE]
-        return ours
-
-    def _size_ratio(self, driver: Build, theirs: np.ndarray, grounded: bool) -> float:
-        def length(build: Build, size: float) -> float:
-            joints = build.rig.pose(build.ease[None]).places[0] * np.exp(size - build.ease[0, SIZE])
-            top, bottom = ('left_hip', 'left_ankle') if grounded else ('neck', 'pelvis')
-            return float(np.linalg.norm(joints[JOINT[top]] - joints[JOINT[bottom]]))
-
-        return length(self.build, self.posture[0, SIZE]) / length(
-            driver, np.median(theirs[: len(theirs) // 4 + 1, 0, SIZE])
-        )
-
-    @staticmethod
-    def _anchor(places: np.ndarray, grounded: bool) -> np.ndarray:
-        """(T, 2): the ground between the feet, or else the middle of the shoulders."""
-        if grounded:
-            return np.column_stack([places[:, ANKLES, 0].mean(1), places[:, SOLES, 1].max(1)])
-        return places[:, SHOULDERS, :2].mean(1)
-
-    def _travel_kept(self, places: np.ndarray, travel: np.ndarray) -> np.ndarray:
-        """The share of the travel, across and down, with which the person stays in the picture."""
-        watched = [MARK['nose'], *SHOULDERS, *(ANKLES if self.stands else ())]
-        own = self.places[watched, :2]
-        low = np.minimum(own, (MARGIN / 2, CROWN))
-        high = np.maximum(own, self.size - (MARGIN / 2, 0.08))
-        room = np.where(travel[:, None] > 0, high - places[:, watched], places[:, watched] - low).min(1)
-        return ((room.clip(0) + 0.02) / np.abs(travel).clip(1e-9)).min(0).clip(0, 1)
-
-    def _goals(self, theirs: np.ndarray, ours: np.ndarray, grounded: bool, shown: np.ndarray) -> np.ndarray:
-        """(T, 4, 3): where the ankles and the hands belong. `theirs` are the driver's places, at our size."""
-        goals = ours[:, _PLACED]
-        if grounded:
-            goals[:, :2] += (theirs[:, ANKLES] - ours[:, ANKLES]) - (theirs[:, ANKLES] - ours[:, ANKLES]).mean(
-                1, keepdims=True
-            )
-        for side, grip in enumerate(GRIPS if shown[marks.both('wrist')].any() else ()):
-            near = np.append(np.setdiff1d(TOUCHED, [marks.both('elbow')[side], SHOULDERS[side]]), GRIPS[1 - side])
-            gaps = theirs[:, [grip]] - theirs[:, near]
-            closeness = mesh.ramp(np.linalg.norm(gaps * (1, 1, 0.4), axis=-1), 1.5 * TOUCHING, 0)[..., None] ** 2
-            moves = ours[:, near] + gaps - ours[:, [grip]]
-            moves[:, -1] /= 2  # The other hand comes the other half of the way.
-            goals[:, 2 + side] += (closeness * moves).sum(1) / (closeness.sum(1) + 0.02)
-        return goals
-
-    def _reaching(self, postures: np.ndarray, goals: np.ndarray, gaps: np.ndarray) -> Iterator[np.ndarray]:
-        """Bends the limbs as little as will take their ends to the goals."""
-        for start in range(0, len(postures), STRETCH):
-            own = postures[start : start + STRETCH].astype(float)
-            sightings = Sightings(*np.zeros((2, len(own), len(MARK), 3)))
-            sightings.points[:, _PLACED] = goals[start : start + STRETCH]
-            sightings.weights[:, _PLACED] = (200, 200, 0)
-            prior = Prior.around(own, _LIMB_FREEDOMS, np.full(len(own) - 1, np.inf))._replace(spreads=np.array(0.08))
-            yield solve(self.build.rig, own, sightings, _PLACED, prior, 3).astype(np.float32)
-
-    def _shrunk_to_fit(self, postures: np.ndarray, places: np.ndarray, ground: np.ndarray) -> np.ndarray:
-        """Someone who sits in the photo may be too tall for it when they stand. They step back."""
-        allowed = ground[1] - min(self.places[MARK['nose'], 1], CROWN)
-        share = np.clip(allowed / max(ground[1] - np.percentile(places[:, MARK['nose'], 1], 10), 1e-6), SMALLEST, 1)
-        postures[:, 0, SIZE] += np.log(share)
-        postures[:, 0, ACROSS : ALONG + 1] += (1 - share) * (ground - postures[:, 0, ACROSS : ALONG + 1])
-        postures[:, 0, ACROSS : ALONG + 1] += (1 - share) * self.build.rig.joints[0, :2] * -1
-        return postures
+def _with_own_lengths(theirs: np.ndarray, figure: Figure, shown: np.ndarray) -> np.ndarray:
+    """The driver's angles on the figure's bones. Limbs that the driver never shows stay as in the photo."""
+    photo = figure.pose.postures[0]
+    ours = np.tile(figure.build.ease.astype(np.float32), (len(theirs), 1, 1))
+    ours[..., TURN] = theirs[..., TURN]
+    ours[:, 0, ACROSS:] = photo[0, ACROSS:]
+    pelvis = JOINT['pelvis']
+    if not shown[ELBOWS].any():
+        arms = below('left_shoulder') | below('right_shoulder')
+        ours[:, arms] = photo[arms]
+    if not shown[marks.both('knee')].any():  # The driver's lean goes into the spine, as the legs cannot follow it.
+        lower = below('left_hip') | below('right_hip')
+        lower[pelvis] = True
+        ours[:, JOINT['spine1'], TURN] += theirs[:, pelvis, TURN] - photo[pelvis, TURN]
+        ours[:, lower] = photo[lower]
+    return ours
 
 
 def _places(build: Build, postures: np.ndarray) -> np.ndarray:
     parts = np.array_split(postures, len(postures) // 1000 + 1)
     return np.concatenate([build.rig.marks_in(build.rig.pose(part)).astype(np.float32) for part in parts])
+
+
+def _length(build: Build, size: float, of_legs: bool) -> float:
+    """Of a leg or of the trunk, when the root has this log size."""
+    joints = build.rig.pose(build.ease[None]).places[0] * np.exp(size - build.ease[0, SIZE])
+    top, bottom = ('left_hip', 'left_ankle') if of_legs else ('neck', 'pelvis')
+    return float(np.linalg.norm(joints[JOINT[top]] - joints[JOINT[bottom]]))
+
+
+def _anchor(places: np.ndarray, stands: bool) -> np.ndarray:
+    """(T, 2): the ground between the feet, or else the middle of the shoulders."""
+    if stands:
+        return np.column_stack([places[:, ANKLES, 0].mean(1), places[:, SOLES, 1].max(1)])
+    return places[:, SHOULDERS, :2].mean(1)
+
+
+def _travel(path: np.ndarray, opening: np.ndarray) -> np.ndarray:
+    """From where it starts. A driver who starts in a jump has their floor lower down."""
+    return path - (path[0, 0], max(path[0, 1], np.median(path[opening, 1])))
+
+
+def _share_that_fits(travel: np.ndarray, places: np.ndarray, figure: Figure, stands: bool) -> np.ndarray:
+    """How much of the travel, across and down, leaves the person in the picture."""
+    watched = [NOSE, *SHOULDERS, *(ANKLES if stands else ())]
+    in_photo = figure.places[watched, :2]
+    low = np.minimum(in_photo, (MARGIN, _headroom(figure)))
+    high = np.maximum(in_photo, figure.canvas.photo_size - MARGIN)
+    rooms = np.where(travel[:, None] > 0, high - places[:, watched], places[:, watched] - low).min(1)
+    return ((rooms.clip(0) + MARGIN / 3) / np.abs(travel).clip(1e-9)).min(0).clip(0, 1)
+
+
+def _headroom(figure: Figure) -> float:
+    """From the nose to the top of the hair."""
+    return float(figure.places[NOSE, 1] - figure.points[figure.body.scalp > 0, 1].min())
+
+
+def _stride_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
+    """(T, 2, 3): how far each ankle is from the driver's, about their middle. Closing that keeps a planted foot still."""
+    misses = theirs[:, ANKLES] - ours[:, ANKLES]
+    return misses - misses.mean(1, keepdims=True)
+
+
+def _touch_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
+    """(T, 2, 3): how far each hand is from being beside what the driver's is beside."""
+    misses = []
+    for side, grip in enumerate(GRIPS):
+        near = [*_TOUCHED, SHOULDERS[1 - side], ELBOWS[1 - side], GRIPS[1 - side]]
+        gaps = theirs[:, [grip]] - theirs[:, near]
+        closeness = mesh.ramp(np.linalg.norm(gaps * (1, 1, 0.4), axis=-1, keepdims=True), TOUCHING, 0) ** 4
+        moves = ours[:, near] + gaps - ours[:, [grip]]
+        moves[:, -1] /= 2  # The other hand comes the other half of the way.
+        misses.append((closeness * moves).sum(1) / (closeness.sum(1) + 0.005))
+    return np.stack(misses, 1)
+
+
+def _reaching(build: Build, postures: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """With the limbs bent as little as will take their ends to the goals, in the picture."""
+    sightings = Sightings(*np.zeros((2, len(postures), len(MARKS), 3)))
+    sightings.points[:, _PLACED] = goals
+    sightings.weights[:, _PLACED] = (200, 200, 0)
+    prior = Prior.around(postures, _LIMB_FREEDOMS, np.full(len(postures) - 1, np.inf))._replace(spreads=np.array(0.08))
+    return solve(build.rig, postures.astype(float), sightings, _PLACED, prior, 3)
+
+
+def _step_back(postures: np.ndarray, noses: np.ndarray, figure: Figure, ground: np.ndarray) -> None:
+    """Shrinks, in place, someone who would be too tall for the photo: one who sits in it, or who comes nearer."""
+    room = ground[1] - min(figure.places[NOSE, 1], _headroom(figure))
+    share = np.clip(room / max(ground[1] - np.percentile(noses, 0.5), 1e-6), SMALLEST, 1)
+    postures[:, 0, SIZE] += np.log(share)
+    postures[:, 0, PLACE] += (1 - share) * (ground - postures[:, 0, PLACE])

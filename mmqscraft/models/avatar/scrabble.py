@@ -43,9 +43,10 @@ class Cloth(NamedTuple):
         shown = np.flatnonzero(totals >= 0.3 * np.percentile(totals[totals > 0], 80))
         medians = median_filter(medians[shown], (int(0.02 * density) | 1, 1), mode='nearest')
         # Where a row is busy, its median jumps about, and the rows around it tell more.
-        busy = (np.abs(colours[shown] - medians[:, None]).mean(-1) * weights[shown]).sum(1) / totals[shown]
-        busy = mesh.ramp(median_filter(busy, int(0.1 * density) | 1, mode='nearest'), 15, 35)[:, None]
-        medians += busy * (gaussian_filter1d(medians, 0.03 * density, 0, mode='nearest') - medians)
+        steps = np.abs(colours - np.roll(colours, max(int(0.01 * density), 1), 1)).mean(-1)
+        busy = (steps * weights).sum(1)[shown] / totals[shown]
+        busy = mesh.ramp(median_filter(busy, int(0.1 * density) | 1, mode='nearest'), 16, 30)[:, None]
+        medians += busy * (gaussian_filter1d(medians, 0.06 * density, 0, mode='nearest') - medians)
         margin = min(int(0.015 * density), len(shown) // 3)
         inner = slice(margin, len(shown) - margin)
         rows = np.column_stack(

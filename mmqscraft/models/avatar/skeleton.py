@@ -35,6 +35,7 @@ JOINT = {name: index for index, name in enumerate(SKELETON.joints)}
 # A posture is (joints, CHANNELS): a rotation vector and a slide, both in the joint's own axes, and a log scale.
 BEND, TWIST, SWAY, ACROSS, ALONG, THROUGH, SIZE = range(CHANNELS := 7)
 TURN, SLIDE = slice(BEND, SWAY + 1), slice(ACROSS, THROUGH + 1)
+PLACE = slice(ACROSS, ALONG + 1)  # For the root: where it is in the picture.
 
 
 class Freedom(NamedTuple):
@@ -122,10 +123,10 @@ _FINGER_FREEDOMS = (
         freedom
         for finger in FINGERS[1:]
         for freedom in (
-            *_turns(f'{finger}1', BEND, -40, 85, 30, 12, usual=5),
+            *_turns(f'{finger}1', BEND, -40, 85, 30, 12, usual=12),
             *_turns(f'{finger}1', SWAY, -28, 28, 10, 6),
-            *_turns(f'{finger}2', BEND, -20, 100, 35, 14, usual=10),
-            *_turns(f'{finger}3', BEND, -15, 75, 22, 12, usual=5),
+            *_turns(f'{finger}2', BEND, -20, 100, 35, 14, usual=22),
+            *_turns(f'{finger}3', BEND, -15, 75, 22, 12, usual=10),
             *_gives(f'{finger}1', ALONG, 0.003, 0.001),
             *_gives(f'{finger}2', ALONG, 0.003, 0.001),
             *_gives(f'{finger}3', ALONG, 0.002, 0.001),

@@ -210,6 +210,9 @@ def _head(sampler: Sampler, sample: Sample, density: float) -> np.ndarray:
     colour = np.median(sampler.image[hair], axis=0).astype(np.float32)
     grain = picture - cv2.GaussianBlur(carried_on(picture, shown), (0, 0), 0.015 * density)
     bag = quantize(Cloth(np.tile(colour, (size[1], 1)), grain, shown), _tile_side(Part.HAIR, density))
+    if bag is not None:  # Hair that is out of sight hangs down.
+        across, down = (np.abs(np.diff(bag.tiles, axis=axis)).sum((1, 2, 3), keepdims=True) for axis in (2, 1))
+        bag = bag._replace(tiles=np.where(down > across, bag.tiles.swapaxes(1, 2), bag.tiles))
     locks = craft(sample.colours, known & ~skin_known, np.tile(colour, (len(known), 1)), bag, density)
     share = cv2.GaussianBlur(sample.hair, (0, 0), 0.004 * density)[..., None]
     return np.where(known[..., None], sample.colours, skin + share * (locks - skin))
