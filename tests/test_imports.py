@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / 'mmqscraft'
 # Each may import only itself and those after it.
 ORDER = [
     *('__main__', 'cli', 'web', 'apis', 'registry', 'engine', 'evaluation', 'datasets', 'models', 'compositing'),
-    *('tracking', 'poses', 'media', 'compat', 'weights', 'devices', 'progress', 'files', 'errors'),
+    *('tracking', 'poses', 'media', 'compat', 'weights', 'devices', 'progress', 'parallel', 'files', 'errors'),
 ]
 OPENMMLAB = {'mmagic', 'mmcv', 'mmdet', 'mmengine', 'mmpose'}
 

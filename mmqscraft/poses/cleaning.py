@@ -13,7 +13,7 @@ from mmqscraft.poses.outliers import spikes, strays
 from mmqscraft.poses.proportions import heights, visible_lengths, with_spine
 from mmqscraft.poses.sides import unswap
 from mmqscraft.poses.skeleton import body_size, found, is_person
-from mmqscraft.poses.smoothing import smooth
+from mmqscraft.poses.smoothing import JITTER, smooth
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,10 @@ def clean_motion(motion: Motion, detected: bool = True) -> Motion:
         if detected and motion.continuous:
             smooth(shot)
     if motion.guesses is not None:
-        seen = found(motion.keypoints)
-        motion.guesses[seen] = motion.keypoints[seen, :2]
+        # They are smoothed less than the keypoints. One that is further off than that explains is out of date.
+        apart = np.linalg.norm(motion.guesses - motion.keypoints[..., :2], axis=-1) > 2 * JITTER * _height(motion)
+        outdated = apart & found(motion.keypoints)
+        motion.guesses[outdated] = motion.keypoints[outdated, :2]
     return motion
 
 

@@ -37,7 +37,8 @@ class Motion:
         face: (frames, 468, 4): the same for the face's mesh.
         cuts: The frames at which a new shot starts. `cuts.joined_shots` puts all shots at one size and place.
         exact: Whether the joints are those of a 3D skeleton, so that their depth is as good as their x and y.
-        guesses: (frames, BODY, 2): x and y of every joint, even one that is hidden or out of the picture.
+        guesses: (frames, BODY, 2): x and y of every joint, even one that is hidden or out of the picture. They
+            are smoothed less than the keypoints.
         palms: (frames, 2, 3, 4): the body network's little finger, index finger and thumb of each hand, with z as in
             `depth`. Hidden ones are guessed too, and have a low confidence.
     """

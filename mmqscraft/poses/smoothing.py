@@ -12,6 +12,7 @@ from mmqscraft.poses.skeleton import body_size, is_person
 QUICK = 0.25
 SLOW = 1.0
 JITTER = 0.015  # In body sizes. Quick movement that is smaller than this is mostly the detector's.
+GUESS_JITTER = 0.005  # The avatar goes by the guesses, and smooths them further in 3D.
 # The same in the sizes of a hand and of a face. An eyelid travels about 0.03 of a face.
 HAND_JITTER = 0.02
 FACE_JITTER = 0.004
@@ -60,29 +61,31 @@ def _smooth_body(shot: Motion) -> None:
         slow = quick
     if slow < 5:  # A parabola passes through any three points.
         return
-    jitter = JITTER * np.median([body_size(pose) for pose in shot.keypoints[is_person(shot.keypoints)]])
-    for track, seen in _body_tracks(shot):
+    size = np.median([body_size(pose) for pose in shot.keypoints[is_person(shot.keypoints)]])
+    for track, seen, jitter in _body_tracks(shot):
         if seen.any():
             even = resampled(grid, times[seen], track[seen])
             drift = savgol_filter(even, slow, 2, axis=0)
             detail = savgol_filter(even, max(quick, 3), 2, axis=0) - drift
             power = averaged(np.square(detail).sum(-1), grid, SLOW / 2)
             noise = averaged(np.square(even - drift - detail).sum(-1), grid, SLOW / 2)
-            gain = power**2 / (power**2 + (jitter**2 + 4 * noise) ** 2)
+            gain = power**2 / (power**2 + ((jitter * size) ** 2 + 4 * noise) ** 2)
             track[seen] = resampled(times[seen], grid, drift + gain[:, None] * detail)
 
 
-def _body_tracks(shot: Motion) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each point of the body, a (T, channels) view of its coordinates, and the frames in which it has them."""
-    tracks = [(joint[:, :2], joint[:, 2] > 0) for joint in shot.keypoints.swapaxes(0, 1)]
+def _body_tracks(shot: Motion) -> list[tuple[np.ndarray, np.ndarray, float]]:
+    """For each point of the body, a (T, channels) view of its coordinates, the frames that have it, and its jitter."""
+    tracks = [(joint[:, :2], joint[:, 2] > 0, JITTER) for joint in shot.keypoints.swapaxes(0, 1)]
     always = np.ones(len(shot), bool)
     if shot.guesses is not None:
-        tracks += [(joint, always) for joint in shot.guesses.swapaxes(0, 1)]
+        tracks += [(joint, always, GUESS_JITTER) for joint in shot.guesses.swapaxes(0, 1)]
     if shot.depth is not None:
-        tracks += [(joint[:, None], always) for joint in shot.depth.T]
+        tracks += [(joint[:, None], always, JITTER) for joint in shot.depth.T]
     if shot.palms is not None:
         points = [point for palm in shot.palms.swapaxes(0, 1) for point in palm.swapaxes(0, 1)]
-        tracks += [(point[:, axes], point[:, 3] > 0) for point in points for axes in (slice(0, 2), slice(2, 3))]
+        tracks += [
+            (point[:, axes], point[:, 3] > 0, GUESS_JITTER) for point in points for axes in (slice(0, 2), slice(2, 3))
+        ]
     return tracks
 
 

@@ -56,4 +56,6 @@ class Segmenter:
             prompt['input_boxes'] = torch.tensor(box * scale, dtype=torch.float32).view(1, 1, 4)
         with autocast(self.sam.device, 'auto'):
             logits = self.sam(image_embeddings=self.embeddings, **prompt).pred_masks[0, 0].float().numpy()
-        return [cv2.resize(cv2.GaussianBlur(each, (3, 3), 0.6), self.size, interpolation=cv2.INTER_CUBIC) for each in logits]
+        return [
+            cv2.resize(cv2.GaussianBlur(each, (3, 3), 0.6), self.size, interpolation=cv2.INTER_CUBIC) for each in logits
+        ]

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from mmqscraft.models.avatar.paint import apart, joined, packed
-from mmqscraft.models.avatar.raster import compiled
+from mmqscraft.models.avatar.pixels import LOW_BYTES, apart, joined, packed
+from mmqscraft.models.avatar.raster import bare
 
-SHUTTER = 1 / 90  # Seconds.
+SHUTTER = 1 / 70  # Seconds.
 CELL = 0.03  # Metres.
 SHORTEST = 0.005  # Metres. A shorter streak is left out.
 TAPS = 8
@@ -32,13 +32,13 @@ def streaked(pixels: np.ndarray, places: np.ndarray, velocities: np.ndarray, sca
     return out
 
 
-@compiled
+@bare
 def _streak(pixels: np.ndarray, field: np.ndarray, cell: int, out: np.ndarray) -> None:
     height, width = pixels.shape
     for row in range(field.shape[0] - 1):
         for column in range(field.shape[1] - 1):
             corners = field[row : row + 2, column : column + 2]
-            if np.abs(corners).max() < 1:
+            if not (_moves(corners[0, 0]) or _moves(corners[0, 1]) or _moves(corners[1, 0]) or _moves(corners[1, 1])):
                 continue
             for y in range(row * cell, min((row + 1) * cell, height)):
                 down = y / cell - row
@@ -53,9 +53,14 @@ def _streak(pixels: np.ndarray, field: np.ndarray, cell: int, out: np.ndarray) -
                         tap_y = min(max(int(y + 0.5 + time * dy), 0), height - 1)
                         tap_x = min(max(int(x + 0.5 + time * dx), 0), width - 1)
                         total += apart(pixels[tap_y, tap_x])
-                    out[y, x] = joined(total // np.uint64(TAPS) & np.uint64(0x00FF00FF00FF00FF))
+                    out[y, x] = joined(total // np.uint64(TAPS) & LOW_BYTES)
 
 
-@compiled
+@bare
+def _moves(streak: np.ndarray) -> bool:
+    return abs(streak[0]) + abs(streak[1]) > 1.5
+
+
+@bare
 def _between(start: np.ndarray, end: np.ndarray, share: float) -> tuple[float, float]:
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])

@@ -66,7 +66,9 @@ def _hand(prompter: Prompter, side: int, person: np.ndarray) -> np.ndarray:
     if not prompter.seen[marks.HANDS[side]].any() or not plain.any():
         # It may be in a pocket, or not quite where the arm points. Only what has the face's colours is taken for it.
         skin = likeness(canvas.image, prompter.face, [person & ~canvas.grown(prompter.face | plain, 0.08)]) > 0.5
-        return without_specks(touching(canvas.grown(plain, 3 * FINGER) & person & skin & ~prompter.face, reach), SPECK * canvas.scale**2)
+        return without_specks(
+            touching(canvas.grown(plain, 3 * FINGER) & person & skin & ~prompter.face, reach), SPECK * canvas.scale**2
+        )
     wrist, index, pinky, middle = prompter.places[marks.HANDS[side, [0, 5, 17, 10]]]
     on = np.array([(wrist + index + pinky) / 3, index, pinky, middle])
     mask = prompter.refined(plain, on[canvas.at(plain, on)], box=box_of(canvas.grown(plain, 0.01))) & reach

@@ -18,11 +18,11 @@ from mmqscraft.models.avatar.paint import (
     RED,
     TRUST,
     Surface,
-    packed,
     paint_edges,
     paint_faces,
     paint_veil,
 )
+from mmqscraft.models.avatar.pixels import packed
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 from mmqscraft.models.avatar.shadows import arm_shade
 from mmqscraft.models.avatar.skeleton import JOINT
@@ -31,6 +31,7 @@ from mmqscraft.poses.mocap.armature import unit
 LAMP = unit(np.array([0, -0.5, -1], np.float32))  # Above the camera.
 SHADING, HAND_SHADING = 0.22, 0.5  # The share of the light that comes from the lamp.
 OVERLAP = 0.02  # Metres. A surface further behind an outline than this is another one.
+_PROBES = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])  # A triangle's corners, sides and middle.
 
 
 class Shape(NamedTuple):
@@ -49,6 +50,8 @@ class Drawing:
         self.edges = mesh.edges(body.faces)
         self.photo = packed(cv2.cvtColor(look.photo, cv2.COLOR_RGB2RGBA))
         self.atlas = packed(look.atlas.pixels)
+        probes = _PROBES @ look.atlas.corners
+        self.whole = (look.atlas.pixels[probes[..., 1].astype(int), probes[..., 0].astype(int), 3] > 252).all(1)
         self.veil_skin = sparse.csr_array(look.veil.weights)
         rounds = np.where(
             body.among(*HANDS, Part.HEAD)[:, None],
@@ -63,6 +66,7 @@ class Drawing:
         seen = mesh.ramp(-self.own.normals[:, 2], -0.1, 0.3) * np.where(body.among(*HANDS), look.trust, 1)
         self.soles = np.stack([np.flatnonzero(body.among(foot))[:300:3] for foot in FEET])
         self.forearms = np.flatnonzero(body.nearness[:, 2] < -0.8 * ARMS_IN_FRONT)
+        self.pickiness = np.float32(0.2) * (body.among(Part.HEAD) & (body.scalp < 0.5))  # A stretched face shows most.
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
         usual = self._light(np.float32(0.75))
         self.own_light = usual + seen * (
@@ -96,10 +100,10 @@ class Drawing:
         carried = self.carried.copy()
         # The photo is trusted until the surface is seen much wider than it was there.
         stretch = (0.25 + self.own_facing) / (0.25 - shape.normals[:, 2].clip(max=0))
-        carried[:, TRUST] = look.trust * mesh.ramp(stretch, 0.35, 0.65)
+        carried[:, TRUST] = look.trust * mesh.ramp(stretch - self.pickiness, 0.35, 0.65)
         carried[:, LIGHT] = self._light(shape.normals @ LAMP) * arm_shade(shape.points, self.forearms) / self.own_light
         points = shape.points * np.float32(scale) - corner
-        surface = Surface(points, look.body.faces, carried, look.atlas.corners, self.photo, self.atlas)
+        surface = Surface(points, look.body.faces, carried, look.atlas.corners, self.whole, self.photo, self.atlas)
         raster = rasterise(points, look.body.faces, (bottom - top, right - left))
         out = np.zeros(raster.faces.shape, np.uint32)
         paint_faces(surface, raster.faces, out)
@@ -114,9 +118,9 @@ class Drawing:
         window = slice(top, bottom), slice(left, right)
         points = points - (left, top, 0)
         raster = rasterise(points, veil.faces, depth[window].shape, depth[window])
-        places = interpolate(raster, points, veil.faces, np.column_stack([veil.places, np.full(len(points), opacity)]))
+        places = interpolate(raster, points, veil.faces, veil.places)
         patch = np.ascontiguousarray(out[window])
-        paint_veil(raster.faces, places, packed(veil.pixels), patch)
+        paint_veil(raster.faces, places, packed(veil.pixels), opacity, patch)
         out[window] = patch
 
     def _light(self, towards_lamp: np.ndarray) -> np.ndarray:

@@ -79,7 +79,13 @@ def fit_figure(portrait: Portrait) -> Figure:
     )
     body = _with_lofts(canvas, body, skinning, cutout, canvas.pixels(places))
     opacity = cv2.resize(matte.opacity, canvas.shape[::-1], interpolation=cv2.INTER_AREA)
-    outline = Outline(canvas, _owners(canvas, body, skinning, cutout), opacity, mesh.blended(body.skin, skinning), 0.4 * matte.softness / scale)
+    outline = Outline(
+        canvas,
+        _owners(canvas, body, skinning, cutout),
+        opacity,
+        mesh.blended(body.skin, skinning),
+        0.4 * matte.softness / scale,
+    )
     pinned = np.zeros(len(body.vertices), bool)
     if face is not None:
         pinned[template().face_anchors[:, 0]] = True

@@ -78,9 +78,9 @@ class Rig:
         # Each freedom moves a point p at the velocity `linear` @ p + `constant`.
         linear = _cross_matrices(spin) + np.eye(3) * (channels == SIZE)[:, None, None]
         constant = slide - apply(linear, pose.places[:, joints])
-        fields = np.concatenate([linear, constant[..., None]], -1).transpose(0, 2, 3, 1)
+        fields = np.concatenate([linear, constant[..., None]], -1).transpose(0, 2, 3, 1).astype(np.float32, order='C')
         points = np.pad(self.marks_in(pose, chosen), ((0, 0), (0, 0), (0, 1)), constant_values=1)
-        return (points[:, None] @ fields) * SKELETON.ancestry[self.carriers[chosen]][:, joints]
+        return (points[:, None].astype(np.float32) @ fields) * SKELETON.ancestry[self.carriers[chosen]][:, joints]
 
     def skinning(self, pose: Pose) -> np.ndarray:
         """(T, J, 3, 4) maps from rest. A bone stretches as far as its only child slides."""

@@ -74,7 +74,9 @@ class Lofter:
         lying = mesh.ramp(below_ears, -0.06, 0.12)
         middle = front + (back - front) * (0.55 + 0.2 * lying)
         behind = np.maximum(back - middle + 0.012 * metre, 0.75 * half_width * (1 - 0.6 * lying))
-        behind = np.maximum(behind, (1 - lying / 2) * np.maximum.accumulate(middle + behind) + lying / 2 * back - middle)
+        behind = np.maximum(
+            behind, (1 - lying / 2) * np.maximum.accumulate(middle + behind) + lying / 2 * back - middle
+        )
         ahead = 0.02 * metre + mesh.ramp(below_ears, -0.06, -0.13) * 0.5 * half_width
         z = middle - np.cos(_ANGLES) * np.where(np.cos(_ANGLES) > 0, ahead, behind)
         points = _closed(np.stack([x, rows, z], -1))

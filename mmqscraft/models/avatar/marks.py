@@ -73,10 +73,10 @@ class Sightings(NamedTuple):
         seen[:, JOINTS[:, None], [0, 1, 3]] = motion.keypoints
         seen[:, JOINTS, 3] = np.where(motion.keypoints[..., 2] > 0, 1, 0)
         if motion.guesses is not None:
-            hidden = (seen[:, JOINTS, 3] == 0) & motion.guesses.any(-1)
+            guessed = motion.guesses.any(-1)
             trust = GUESSED * np.where(_in_frame(motion.guesses, motion.size), 1, 0.4)
-            seen[:, JOINTS, :2] = np.where(hidden[..., None], motion.guesses, seen[:, JOINTS, :2])
-            seen[:, JOINTS, 3] += hidden * trust
+            seen[:, JOINTS, :2] = np.where(guessed[..., None], motion.guesses, seen[:, JOINTS, :2])
+            seen[:, JOINTS, 3] = np.maximum(seen[:, JOINTS, 3], guessed * trust)
         if motion.depth is not None:
             seen[:, JOINTS, 2] = motion.depth
         for marks, found, sure in ((PALMS, motion.palms, 0.5), (HANDS, motion.hands, 0)):
@@ -85,7 +85,7 @@ class Sightings(NamedTuple):
                 seen[:, marks, 3] = np.where(found[..., 3] > sure, 1, GUESSED * (found[..., 3] > 0))
         if motion.face is not None:
             seen[:, FACE] = motion.face[:, STEADY_FACE]
-            seen[:, FACE, 3] = seen[:, FACE, 3] > 0
+            seen[:, FACE, 3] = (seen[:, FACE, 3] > 0).all(1, keepdims=True)
         if not motion.exact:
             _stand_up(seen)
         rough_hands = np.column_stack([PALMS, both('wrist')])

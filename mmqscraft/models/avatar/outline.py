@@ -19,7 +19,7 @@ DETAIL_ROUNDS = ((0.6, 0.05), (0.15, 0.03), (0.04, 0.015))
 THINNEST, THICKEST = -0.012, 0.13
 SHOE, TROUSER_LEG = 0.012, 0.05
 LIKE_ITS_TWIN = 0.25
-FLATTER = 0.55  # Loose clothes hang out at the sides more than in front and behind.
+FLATTER = 0.8  # Loose clothes hang out at the sides more than in front and behind.
 TUCKED = 0.012  # How far a part goes on behind the one that hides it.
 NOBODY = -1
 

@@ -1,16 +1,17 @@
-"""Colouring a rasterised body from its photo and its atlas. Pictures are RGBA, with a pixel packed in a uint32."""
+"""Colouring a rasterised body from its photo and its atlas."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mmqscraft.models.avatar.raster import compiled, slopes, span, twice_area
+from mmqscraft.models.avatar.pixels import ONE, OPAQUE, alpha, apart, fixed, joined, lit, mixed, sample, tinted
+from mmqscraft.models.avatar.raster import bare, compiled, slopes, span, twice_area
 
 # What each vertex carries: its place in the photo, the trust in the photo there, its light, and the atlas's tint.
 PHOTO_X, PHOTO_Y, TRUST, LIGHT, RED, GREEN, BLUE = range(CARRIED := 7)
 ATLAS_X, ATLAS_Y = CARRIED, CARRIED + 1
 VALUES = CARRIED + 2
-_EVEN_BYTES = np.uint64(0x00FF00FF00FF00FF)
+CLEAR = np.uint64(0)
 
 
 class Surface(NamedTuple):
@@ -18,17 +19,19 @@ class Surface(NamedTuple):
     faces: np.ndarray  # (F, 3)
     carried: np.ndarray  # (V, CARRIED)
     corners: np.ndarray  # (F, 3, 2), in the atlas.
+    whole: np.ndarray  # (F,): whether the photo shows all of each triangle.
     photo: np.ndarray
     atlas: np.ndarray  # Its alpha is how surely the photo shows that texel.
 
 
-def packed(rgba: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(rgba, np.uint8).view(np.uint32)[..., 0]
+def paint_faces(surface: Surface, nearest: np.ndarray, out: np.ndarray) -> None:
+    _paint_runs(surface, _planes(surface), nearest, out)
 
 
 @compiled
-def paint_faces(surface: Surface, nearest: np.ndarray, out: np.ndarray) -> None:
-    points, faces, carried, corners, photo, atlas = surface
+def _planes(surface: Surface) -> np.ndarray:
+    """(F, 3, VALUES): each value at a triangle's first corner, and its slopes in x and in y."""
+    points, faces, carried, corners = surface.points, surface.faces, surface.carried, surface.corners
     planes = np.empty((len(faces), 3, VALUES), np.float32)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
@@ -38,24 +41,31 @@ def paint_faces(surface: Surface, nearest: np.ndarray, out: np.ndarray) -> None:
                 if k < CARRIED:
                     at_a, at_b, at_c = carried[a, k], carried[b, k], carried[c, k]
                 else:
-                    at_a, at_b, at_c = (
-                        corners[face, 0, k - CARRIED],
-                        corners[face, 1, k - CARRIED],
-                        corners[face, 2, k - CARRIED],
-                    )
+                    axis = k - CARRIED
+                    at_a, at_b, at_c = corners[face, 0, axis], corners[face, 1, axis], corners[face, 2, axis]
                 planes[face, 0, k] = at_a
                 planes[face, 1, k] = b_x * (at_b - at_a) + c_x * (at_c - at_a)
                 planes[face, 2, k] = b_y * (at_b - at_a) + c_y * (at_c - at_a)
-    values = np.empty(VALUES, np.float32)
-    for y in range(nearest.shape[0]):
-        for x in range(nearest.shape[1]):
-            face = nearest[y, x]
-            if face >= 0:
-                across = np.float32(x + 0.5) - points[faces[face, 0], 0]
-                down = np.float32(y + 0.5) - points[faces[face, 0], 1]
-                for k in range(VALUES):
-                    values[k] = planes[face, 0, k] + across * planes[face, 1, k] + down * planes[face, 2, k]
-                out[y, x] = _colour(values, photo, atlas)
+    return planes
+
+
+@bare
+def _paint_runs(surface: Surface, planes: np.ndarray, nearest: np.ndarray, out: np.ndarray) -> None:
+    points, faces, carried = surface.points, surface.faces, surface.carried
+    height, width = nearest.shape
+    for y in range(height):
+        end = 0
+        while end < width:
+            start, face = end, nearest[y, end]
+            while end < width and nearest[y, end] == face:
+                end += 1
+            if face < 0:
+                continue
+            a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+            down = np.float32(y + 0.5) - points[a, 1]
+            across = np.float32(start + 0.5) - points[a, 0]
+            trusted = min(carried[a, TRUST], carried[b, TRUST], carried[c, TRUST]) > 0.99
+            _paint_run(planes[face], across, down, surface, surface.whole[face] and trusted, out[y, start:end])
 
 
 @compiled
@@ -63,10 +73,11 @@ def paint_edges(
     surface: Surface, edges: np.ndarray, depth: np.ndarray, softness: float, gap: float, out: np.ndarray
 ) -> None:
     """Smooths each outline by fading it over the `softness` pixels beyond it, where those are `gap` further away."""
-    points, faces, carried, corners, photo, atlas = surface
+    points, faces, carried, corners = surface.points, surface.faces, surface.carried, surface.corners
+    colour = np.zeros(1, np.uint32)
     height, width = depth.shape
     covers = np.zeros((height, width), np.uint8)
-    values = np.empty(VALUES, np.float32)
+    line = np.zeros((3, VALUES), np.float32)
     front = np.empty(len(faces), np.bool_)
     for face in range(len(faces)):
         front[face] = twice_area(points, faces[face, 0], faces[face, 1], faces[face, 2]) > 0
@@ -77,6 +88,9 @@ def paint_edges(
         face = own if front[own] else other
         corner_a = (faces[face, 1] == a) + 2 * (faces[face, 2] == a)
         corner_b = (faces[face, 1] == b) + 2 * (faces[face, 2] == b)
+        for k in range(VALUES):
+            line[0, k] = carried[a, k] if k < CARRIED else corners[face, corner_a, k - CARRIED]
+            line[1, k] = (carried[b, k] if k < CARRIED else corners[face, corner_b, k - CARRIED]) - line[0, k]
         ax, ay = points[a, 0], points[a, 1]
         dx, dy = points[b, 0] - ax, points[b, 1] - ay
         left, right = span(ax + min(dx, 0) - softness, ax + max(dx, 0) + softness, width)
@@ -89,69 +103,50 @@ def paint_edges(
                 distance = np.sqrt((x + 0.5 - ax - along * dx) ** 2 + (y + 0.5 - ay - along * dy) ** 2)
                 cover = int(255 * (1 - distance / softness))
                 if cover > covers[y, x]:
-                    for k in range(CARRIED):
-                        values[k] = carried[a, k] + along * (carried[b, k] - carried[a, k])
-                    for k in range(2):
-                        start = corners[face, corner_a, k]
-                        values[ATLAS_X + k] = start + along * (corners[face, corner_b, k] - start)
+                    _paint_run(line, np.float32(along), np.float32(0), surface, False, colour)
                     share = (cover - covers[y, x]) / (255 - covers[y, x])
-                    out[y, x] = joined(_mixed(apart(out[y, x]), apart(_colour(values, photo, atlas)), share))
+                    out[y, x] = joined(mixed(apart(out[y, x]), apart(colour[0]), fixed(share)))
                     covers[y, x] = cover
 
 
-@compiled
-def paint_veil(nearest: np.ndarray, places: np.ndarray, picture: np.ndarray, out: np.ndarray) -> None:
-    """Lays a premultiplied picture over `out`. `places` has each pixel's x and y in it, and how much of it shows."""
+@bare
+def paint_veil(nearest: np.ndarray, places: np.ndarray, picture: np.ndarray, opacity: float, out: np.ndarray) -> None:
+    """Lays a premultiplied picture over `out`. `places` has each pixel's x and y in it."""
     for y in range(nearest.shape[0]):
         for x in range(nearest.shape[1]):
             if nearest[y, x] >= 0:
-                texel = _mixed(np.uint64(0), _sample(picture, places[y, x, 0], places[y, x, 1]), places[y, x, 2])
-                out[y, x] = joined(texel + _mixed(apart(out[y, x]), np.uint64(0), _channel(texel, 3) / 255 + 0.004))
+                texel = mixed(CLEAR, sample(picture, fixed(places[y, x, 0]), fixed(places[y, x, 1])), fixed(opacity))
+                out[y, x] = joined(lit(texel + mixed(apart(out[y, x]), CLEAR, alpha(texel)), ONE))
 
 
-@compiled
-def _colour(values: np.ndarray, photo: np.ndarray, atlas: np.ndarray) -> np.uint32:
-    guessed = _sample(atlas, values[ATLAS_X], values[ATLAS_Y])
-    seen = _sample(photo, values[PHOTO_X], values[PHOTO_Y])
-    trust = values[TRUST] * _channel(guessed, 3) * np.float32(1 / 255)
-    colour = np.uint32(0xFF000000)
-    for k in range(3):
-        level = (trust * _channel(seen, k) + (np.float32(1) - trust) * values[RED + k] * _channel(guessed, k)) * values[
-            LIGHT
-        ]
-        colour |= np.uint32(np.int32(min(max(level + np.float32(0.5), np.float32(0)), np.float32(255))) << (8 * k))
-    return colour
+@bare
+def _run(plane: np.ndarray, value: int, across: float, down: float) -> tuple[int, int]:
+    """A value at the start of a run, and its step."""
+    return fixed(plane[0, value] + across * plane[1, value] + down * plane[2, value]), fixed(plane[1, value])
 
 
-@compiled
-def _sample(picture: np.ndarray, x: float, y: float) -> np.uint64:
-    """Bilinear, as `apart` gives it."""
-    x = min(max(x - np.float32(0.5), np.float32(0)), np.float32(picture.shape[1] - 1.01))
-    y = min(max(y - np.float32(0.5), np.float32(0)), np.float32(picture.shape[0] - 1.01))
-    left, top = np.uint32(x), np.uint32(y)
-    right, bottom = left + np.uint32(1), top + np.uint32(1)
-    above = _mixed(apart(picture[top, left]), apart(picture[top, right]), x - np.float32(left))
-    below = _mixed(apart(picture[bottom, left]), apart(picture[bottom, right]), x - np.float32(left))
-    return _mixed(above, below, y - np.float32(top))
-
-
-@compiled
-def apart(pixel: np.uint32) -> np.uint64:
-    """With 16 bits for each of red, blue, green and alpha, so that one multiplication scales all four."""
-    return (np.uint64(pixel) | np.uint64(pixel) << np.uint64(24)) & _EVEN_BYTES
-
-
-@compiled
-def joined(wide: np.uint64) -> np.uint32:
-    return np.uint32(wide | wide >> np.uint64(24))
-
-
-@compiled
-def _channel(wide: np.uint64, channel: int) -> np.float32:
-    return np.float32(np.uint8(wide >> np.uint64(32 * (channel % 2) + 16 * (channel // 2))))
-
-
-@compiled
-def _mixed(start: np.uint64, end: np.uint64, share: float) -> np.uint64:
-    part = np.uint64(min(np.int32(share * np.float32(256)), 256))
-    return (start * (np.uint64(256) - part) + end * part + np.uint64(0x0080008000800080)) >> np.uint64(8) & _EVEN_BYTES
+@bare
+def _paint_run(plane: np.ndarray, across: float, down: float, surface: Surface, whole: bool, out: np.ndarray) -> None:
+    """Colours pixels side by side, the first of which is so far across and down from the plane's origin."""
+    x, x_step = _run(plane, PHOTO_X, across, down)
+    y, y_step = _run(plane, PHOTO_Y, across, down)
+    light, light_step = _run(plane, LIGHT, across, down)
+    if whole:  # Most triangles need the photo alone.
+        for n in range(len(out)):
+            seen = sample(surface.photo, x + n * x_step, y + n * y_step)
+            out[n] = joined(lit(seen, light + n * light_step)) | OPAQUE
+        return
+    u, u_step = _run(plane, ATLAS_X, across, down)
+    v, v_step = _run(plane, ATLAS_Y, across, down)
+    trust, trust_step = _run(plane, TRUST, across, down)
+    red, red_step = _run(plane, RED, across, down)
+    green, green_step = _run(plane, GREEN, across, down)
+    blue, blue_step = _run(plane, BLUE, across, down)
+    for n in range(len(out)):
+        colour = sample(surface.atlas, u + n * u_step, v + n * v_step)
+        share = min(trust + n * trust_step, ONE) * alpha(colour) >> 16
+        if red != ONE or green != ONE:
+            colour = tinted(colour, red + n * red_step, green + n * green_step, blue + n * blue_step)
+        if share > 255:
+            colour = mixed(colour, sample(surface.photo, x + n * x_step, y + n * y_step), share)
+        out[n] = joined(lit(colour, light + n * light_step)) | OPAQUE

@@ -67,4 +67,9 @@ class Performance:
         self.floor = max(soles[..., 1].max(), self.floor - FLOOR_SPEED * gap)
         self.frame = frame
         self.points = shape.points
-        return Moment(self.drawing, shape, velocities, floor_shadows(soles, self.floor))
+        return Moment(
+            self.drawing,
+            shape,
+            velocities,
+            floor_shadows(soles, self.drawing.own.points[self.drawing.soles], self.floor),
+        )

@@ -26,13 +26,13 @@ from mmqscraft.models.avatar.skeleton import (
     usual_posture,
 )
 from mmqscraft.models.avatar.solver import Prior, indices, solve
+from mmqscraft.parallel import in_parallel
 from mmqscraft.poses.mocap.armature import SIDES, unit
 from mmqscraft.poses.motion import Motion
 
 BODY_MARKS = np.concatenate([marks.JOINTS, marks.PALMS.ravel(), marks.KNUCKLES.ravel(), marks.FACE])
-BODY_STEPS, HAND_STEPS = 10, 6
-STRETCH, OVERLAP = 96, 8  # Frames that are solved together, and those beyond them that have a say.
-BUILD_FRAMES = 16
+BODY_STEPS, HAND_STEPS = 8, 5
+STRETCH, OVERLAP = 64, 6  # Frames that are solved together, and those beyond them that have a say.
 BUILD_LEEWAY = 2.5  # People differ so many times more than one person seems to, from frame to frame.
 LIMBS = (('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'))
 _SPANS = [
@@ -99,24 +99,29 @@ def gaps_of(motion: Motion) -> np.ndarray:
     return gaps
 
 
-def stretches(build: Build, motion: Motion, scale: float) -> Iterator[tuple[np.ndarray, Sightings]]:
-    """The postures and the sightings of the frames, a stretch at a time. `scale` is in pixels a metre."""
+def stretches(build: Build, motion: Motion, scale: float) -> Iterator[np.ndarray]:
+    """The frames' postures, a stretch at a time. `scale` is in pixels a metre."""
     gaps = gaps_of(motion)
-    handed_on = None
-    for start in range(0, len(motion), STRETCH):
+
+    def solved(start: int) -> np.ndarray:
         end = min(start + STRETCH + OVERLAP, len(motion))
-        sightings = Sightings.of(motion[start:end], scale)
-        postures = follow(build, sightings, gaps[start : end - 1], handed_on)
-        handed_on = postures[STRETCH:]
-        yield postures[:STRETCH], sightings.frames(slice(STRETCH))
+        return follow(build, Sightings.of(motion[start:end], scale), gaps[start : end - 1])
+
+    earlier = None
+    for postures in in_parallel(solved, range(0, len(motion), STRETCH)):
+        if earlier is not None:  # The last stretch ran on into this one, and fades into it.
+            postures[:, 0, TWIST] += (
+                2 * np.pi * np.round((earlier - postures[: len(earlier)])[-1, 0, TWIST] / (2 * np.pi))
+            )
+            shares = np.linspace(1, 0, len(earlier) + 1)[:-1, None, None]
+            postures[: len(earlier)] += shares * (earlier - postures[: len(earlier)])
+        earlier = postures[STRETCH:]
+        yield postures[:STRETCH]
 
 
-def follow(build: Build, sightings: Sightings, gaps: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
-    """(T, J, CHANNELS) postures. They go on smoothly from an `earlier` solution for the first few frames."""
+def follow(build: Build, sightings: Sightings, gaps: np.ndarray) -> np.ndarray:
+    """(T, J, CHANNELS) postures, for frames that are so many seconds apart."""
     start = _first_guess(build, sightings, gaps)
-    if earlier is not None:
-        start[:, 0, TWIST] += 2 * np.pi * np.round((earlier[0, 0, TWIST] - start[0, 0, TWIST]) / (2 * np.pi))
-        start[: len(earlier)] = earlier
     postures = solve(build.rig, start, sightings, BODY_MARKS, Prior.around(build.ease, BODY_FREEDOMS, gaps), BODY_STEPS)
     for hand, freedoms in zip(marks.HANDS, HAND_FREEDOMS, strict=True):
         if sightings.seen[:, hand].any():
@@ -127,9 +132,6 @@ def follow(build: Build, sightings: Sightings, gaps: np.ndarray, earlier: np.nda
             centres = np.where(from_body, postures[:, joints, channels], prior.centres)
             prior = prior._replace(centres=centres, spreads=prior.spreads * np.where(from_body, 0.5, 1))
             postures = solve(build.rig, postures, sightings, hand, prior, HAND_STEPS)
-    if earlier is not None:
-        shares = np.linspace(1, 0, len(earlier) + 1)[:-1, None, None]
-        postures[: len(earlier)] += shares * (earlier - postures[: len(earlier)])
     return postures
 
 

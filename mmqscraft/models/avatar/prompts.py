@@ -15,7 +15,13 @@ class Prompter:
     """`vertices`, the marks' `places` and the `face`'s mesh are in metres. `seen` are the marks that were found."""
 
     def __init__(
-        self, canvas: Canvas, body: Body, vertices: np.ndarray, places: np.ndarray, seen: np.ndarray, face: np.ndarray | None
+        self,
+        canvas: Canvas,
+        body: Body,
+        vertices: np.ndarray,
+        places: np.ndarray,
+        seen: np.ndarray,
+        face: np.ndarray | None,
     ) -> None:
         self.canvas = canvas
         self.places = canvas.pixels(places)[:, :2]
@@ -54,6 +60,8 @@ class Prompter:
             return []
         return [logits > 0 for logits in self.segmenter.candidates(on, off, box)]
 
-    def refined(self, guess: np.ndarray, on: np.ndarray, off: np.ndarray = NOWHERE, box: np.ndarray | None = None) -> np.ndarray:
+    def refined(
+        self, guess: np.ndarray, on: np.ndarray, off: np.ndarray = NOWHERE, box: np.ndarray | None = None
+    ) -> np.ndarray:
         """The reading that is most like the guess."""
         return max(self.readings(on, off, box), key=lambda mask: overlap(mask, guess), default=guess.copy())

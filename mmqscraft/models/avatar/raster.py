@@ -7,6 +7,8 @@ import numpy as np
 
 FAR = np.float32(1e9)
 compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy')
+# For code that makes no arrays. Counting the references to those that it is given would take most of its time.
+bare = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy', forceinline=True, _nrt=False)
 
 
 class Raster(NamedTuple):
@@ -33,7 +35,7 @@ def interpolate(raster: Raster, points: np.ndarray, faces: np.ndarray, values: n
     return out
 
 
-@compiled
+@bare
 def twice_area(points: np.ndarray, a: int, b: int, c: int) -> float:
     """Positive for a triangle that faces the camera."""
     bx, by = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1]
@@ -41,7 +43,7 @@ def twice_area(points: np.ndarray, a: int, b: int, c: int) -> float:
     return cx * by - bx * cy
 
 
-@compiled
+@bare
 def slopes(points: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float, float]:
     """How the weights of corners b and c grow with x and with y, from corner a."""
     scale = np.float32(1) / twice_area(points, a, b, c)
@@ -50,16 +52,16 @@ def slopes(points: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, fl
     return -cy * scale, cx * scale, by * scale, -bx * scale
 
 
-@compiled
+@bare
 def span(low: float, high: float, size: int) -> tuple[int, int]:
     """The first and the end of the pixels whose centres lie between two coordinates."""
     return int(np.ceil(min(max(low, 0), size) - 0.5)), int(np.floor(min(max(high, 0), size) - 0.5)) + 1
 
 
-@compiled
+@bare
 def _fill(points: np.ndarray, faces: np.ndarray, nearest: np.ndarray, depth: np.ndarray) -> None:
     height, width = depth.shape
-    half, slack = np.float32(0.5), np.float32(1e-4)
+    half = np.float32(0.5)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         if not twice_area(points, a, b, c) > 1e-6:
@@ -69,18 +71,33 @@ def _fill(points: np.ndarray, faces: np.ndarray, nearest: np.ndarray, depth: np.
         top, bottom = span(min(ay, points[b, 1], points[c, 1]), max(ay, points[b, 1], points[c, 1]), height)
         b_x, b_y, c_x, c_y = slopes(points, a, b, c)
         bz, cz = points[b, 2] - az, points[c, 2] - az
+        z_x, z_y = b_x * bz + c_x * cz, b_y * bz + c_y * cz
         for y in range(top, bottom):
             down = np.float32(y) + half - ay
-            for x in range(left, right):
-                across = np.float32(x) + half - ax
-                of_b, of_c = b_x * across + b_y * down, c_x * across + c_y * down
-                z = az + of_b * bz + of_c * cz
-                if (of_b >= -slack) & (of_c >= -slack) & (of_b + of_c <= 1 + slack) & (z < depth[y, x]):
+            # Each corner's weight must not fall below 0, which bounds the row on one side.
+            low, high = _bounded(np.float32(-1e9), np.float32(1e9), b_x, b_y * down)
+            low, high = _bounded(low, high, c_x, c_y * down)
+            low, high = _bounded(low, high, -b_x - c_x, np.float32(1) - (b_y + c_y) * down)
+            first, end = span(ax + low, ax + high, width)
+            for x in range(np.uint64(max(first, left)), np.uint64(max(min(end, right), 0))):
+                z = az + z_y * down + z_x * (np.float32(x) + half - ax)
+                if z < depth[y, x]:
                     depth[y, x] = z
                     nearest[y, x] = face
 
 
-@compiled
+@bare
+def _bounded(low: float, high: float, slope: float, start: float) -> tuple[float, float]:
+    """The part of a range of x in which `start + slope * x` is not below 0, with some slack against cracks."""
+    start += np.float32(1e-4)
+    if slope > 0:
+        return max(low, -start / slope), high
+    if slope < 0:
+        return low, min(high, -start / slope)
+    return (low, high) if start >= 0 else (high, low)
+
+
+@bare
 def _interpolate(
     nearest: np.ndarray, points: np.ndarray, faces: np.ndarray, values: np.ndarray, out: np.ndarray
 ) -> None:

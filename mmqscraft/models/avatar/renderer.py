@@ -19,6 +19,7 @@ from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser, heading
 from mmqscraft.models.renderer import RenderOptions
+from mmqscraft.parallel import in_parallel
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.retarget import centred
 from mmqscraft.tracking.portrait import Portrait
@@ -42,13 +43,13 @@ class Avatar:
         self.stillness = Stillness(photo, self.hole, self.drawing(0).own.points, self.scale)
 
     def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
-        return (self._layer(moments) for moments in self._moments(motion, retarget))
+        return in_parallel(self._layer, self._moments(motion, retarget))
 
     def postures(self, motion: Motion, retarget: bool) -> Iterator[np.ndarray]:
         """(T, J, CHANNELS), a stretch of frames at a time."""
         figure = self.figure
         if not retarget:
-            return (postures for postures, _ in stretches(figure.build, centred(motion, self.size), self.scale))
+            return stretches(figure.build, centred(motion, self.size), self.scale)
         postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 

@@ -7,7 +7,18 @@ from mmqscraft.models.avatar.body import template
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
 from mmqscraft.models.avatar.posing import STRETCH, Build, measure_build, pixels_per_metre, stretches
-from mmqscraft.models.avatar.skeleton import ACROSS, BODY_FREEDOMS, JOINT, PLACE, SIZE, SKELETON, SWAY, TURN, below
+from mmqscraft.models.avatar.skeleton import (
+    ACROSS,
+    BODY_FREEDOMS,
+    JOINT,
+    PLACE,
+    SIZE,
+    SKELETON,
+    SWAY,
+    TURN,
+    TWIST,
+    below,
+)
 from mmqscraft.models.avatar.solver import Prior, solve
 from mmqscraft.poses.cuts import joined_shots
 from mmqscraft.poses.motion import Motion
@@ -17,15 +28,17 @@ SHOWN = 0.1  # The share of frames in which a limb must be seen to be driven.
 TOUCHING = 0.33  # Metres. A hand nearer than this to a part of the body keeps its place beside that.
 MARGIN = 0.1  # Metres between the trunk or the feet and the picture's edge.
 SMALLEST = 0.7  # The least share of their size to which someone shrinks to fit into the picture.
+SAME_POSE = 0.02  # Metres between two poses' joints, on average.
 NOSE = MARK['nose']
 ANKLES, HIPS, SHOULDERS, ELBOWS, GRIPS = (marks.both(name) for name in ('ankle', 'hip', 'shoulder', 'elbow', 'middle1'))
-SOLES = marks.both('heel') + marks.both('big_toe')
+TOES = marks.both('big_toe')
 _TOUCHED = [NOSE, *marks.both('ear'), *HIPS, *marks.both('knee')]
-_PLACED = np.array(ANKLES + GRIPS)
+_PLACED = np.array(ANKLES + TOES + GRIPS)
 _LIMB_FREEDOMS = tuple(
     freedom
     for freedom in BODY_FREEDOMS
-    if freedom.channel <= SWAY and SKELETON.joints[freedom.joint].endswith(('shoulder', 'elbow', 'hip', 'knee'))
+    if freedom.channel <= SWAY
+    and SKELETON.joints[freedom.joint].endswith(('shoulder', 'elbow', 'hip', 'knee', 'ankle'))
 )
 
 
@@ -37,31 +50,39 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     scale = pixels_per_metre(template().rig, motion)
     sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
     driver, _ = measure_build(template().rig, sample)
-    theirs = np.concatenate([postures.astype(np.float32) for postures, _ in stretches(driver, motion, scale)])
+    theirs = np.concatenate([postures.astype(np.float32) for postures in stretches(driver, motion, scale)])
     opening = motion.times <= motion.times[0] + 1
     their_size = np.median(theirs[opening, 0, SIZE])
     shown = sample.seen.mean(0) > SHOWN
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
 
-    ours = _with_own_lengths(theirs, figure, shown)
+    ours = _with_own_lengths(theirs, driver, figure, shown)
     if steps:  # They come nearer and go away as the driver does.
         ours[:, 0, SIZE] += theirs[:, 0, SIZE] - their_size
     ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
     their_places = ratio * _places(driver, theirs)
+    # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
+    alike, likeness = _most_alike(motion, scale, figure)
+    error = likeness * (figure.pose.postures[0] - ours[alike])
+    error[0, TWIST] = likeness * np.angle(np.exp(1j * (figure.pose.postures[0] - ours[alike])[0, TWIST]))
+    ours += error
     our_places = _places(figure.build, ours)
     start = _anchor(figure.places[None], stands)[0]
     shifts = start - _anchor(our_places, stands)
     if steps or not stands:
-        travel = _travel(_anchor(their_places, stands), opening)
+        travel = _travel(_anchor(their_places, stands), opening, likeness * (alike == 0))
         shifts += travel * _share_that_fits(travel, our_places[..., :2] + shifts[:, None], figure, stands)
     ours[:, 0, PLACE] += shifts
     our_places[..., :2] += shifts[:, None]
-    goals = our_places[:, _PLACED]
-    if steps:
-        goals[:, :2] += _stride_misses(their_places, our_places)
-    if shown[marks.both('wrist')].any():
-        goals[:, 2:] += _touch_misses(their_places, our_places)
+    misses = np.concatenate(
+        [
+            steps * _stride_misses(their_places, our_places),
+            shown[marks.both('wrist')].any() * _touch_misses(their_places, our_places),
+        ],
+        1,
+    )
+    goals = our_places[:, _PLACED] + misses - likeness * misses[alike]
     for first in range(0, len(ours), STRETCH):
         frames = slice(first, first + STRETCH)
         ours[frames] = _reaching(figure.build, ours[frames], goals[frames])
@@ -70,11 +91,10 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     return ours
 
 
-def _with_own_lengths(theirs: np.ndarray, figure: Figure, shown: np.ndarray) -> np.ndarray:
+def _with_own_lengths(theirs: np.ndarray, driver: Build, figure: Figure, shown: np.ndarray) -> np.ndarray:
     """The driver's angles on the figure's bones. Limbs that the driver never shows stay as in the photo."""
     photo = figure.pose.postures[0]
-    ours = np.tile(figure.build.ease.astype(np.float32), (len(theirs), 1, 1))
-    ours[..., TURN] = theirs[..., TURN]
+    ours = theirs + (figure.build.ease - driver.ease).astype(np.float32)
     ours[:, 0, ACROSS:] = photo[0, ACROSS:]
     pelvis = JOINT['pelvis']
     if not shown[ELBOWS].any():
@@ -86,6 +106,17 @@ def _with_own_lengths(theirs: np.ndarray, figure: Figure, shown: np.ndarray) -> 
         ours[:, JOINT['spine1'], TURN] += theirs[:, pelvis, TURN] - photo[pelvis, TURN]
         ours[:, lower] = photo[lower]
     return ours
+
+
+def _most_alike(motion: Motion, scale: float, figure: Figure) -> tuple[int, float]:
+    """The frame whose joints lie most as the photo's do, and from 0 to 1 how surely it has the same pose."""
+    seen = figure.sightings.seen[0, marks.JOINTS]
+    photo = figure.sightings.points[0, marks.JOINTS][seen, :2]
+    frames = (motion.keypoints if motion.guesses is None else motion.guesses)[:, seen, :2] / scale
+    photo, frames = (points - points.mean(-2, keepdims=True) for points in (photo, frames))
+    frames *= ((frames * photo).sum((1, 2)) / np.square(frames).sum((1, 2)).clip(1e-9)).clip(0)[:, None, None]
+    misfits = np.linalg.norm(frames - photo, axis=-1).mean(1)
+    return int(misfits.argmin()), float(mesh.ramp(misfits.min(), SAME_POSE, SAME_POSE / 2))
 
 
 def _places(build: Build, postures: np.ndarray) -> np.ndarray:
@@ -103,18 +134,19 @@ def _length(build: Build, size: float, of_legs: bool) -> float:
 def _anchor(places: np.ndarray, stands: bool) -> np.ndarray:
     """(T, 2): the ground between the feet, or else the middle of the shoulders."""
     if stands:
-        return np.column_stack([places[:, ANKLES, 0].mean(1), places[:, SOLES, 1].max(1)])
+        return np.column_stack([places[:, ANKLES, 0].mean(1), places[:, marks.JOINTS, 1].max(1)])
     return places[:, SHOULDERS, :2].mean(1)
 
 
-def _travel(path: np.ndarray, opening: np.ndarray) -> np.ndarray:
-    """From where it starts. A driver who starts in a jump has their floor lower down."""
-    return path - (path[0, 0], max(path[0, 1], np.median(path[opening, 1])))
+def _travel(path: np.ndarray, opening: np.ndarray, as_photo: float) -> np.ndarray:
+    """From where it starts. A driver who starts in a jump, unlike the photo, has their floor lower down."""
+    jump = max(np.median(path[opening, 1]) - path[0, 1], 0)
+    return path - path[0] - (0, (1 - as_photo) * jump)
 
 
 def _share_that_fits(travel: np.ndarray, places: np.ndarray, figure: Figure, stands: bool) -> np.ndarray:
     """How much of the travel, across and down, leaves the person in the picture."""
-    watched = [NOSE, *SHOULDERS, *(ANKLES if stands else ())]
+    watched = [NOSE, *SHOULDERS, *ELBOWS, *(ANKLES if stands else ())]
     in_photo = figure.places[watched, :2]
     low = np.minimum(in_photo, (MARGIN, _headroom(figure)))
     high = np.maximum(in_photo, figure.canvas.photo_size - MARGIN)
@@ -128,9 +160,11 @@ def _headroom(figure: Figure) -> float:
 
 
 def _stride_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
-    """(T, 2, 3): how far each ankle is from the driver's, about their middle. Closing that keeps a planted foot still."""
-    misses = theirs[:, ANKLES] - ours[:, ANKLES]
-    return misses - misses.mean(1, keepdims=True)
+    """(T, 4, 3): how far the ankles and the toes are from moving as the driver's do, and so from staying planted."""
+    misses = theirs[:, ANKLES + TOES] - ours[:, ANKLES + TOES]
+    misses -= misses[:, :2].mean(1, keepdims=True)
+    misses[:, 2:] -= np.median(misses[:, 2:] - misses[:, :2], axis=0)  # Each has feet of their own size.
+    return misses
 
 
 def _touch_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:

@@ -111,6 +111,11 @@ def craft(colours: np.ndarray, known: np.ndarray, rows: np.ndarray, bag: Bag | N
             * min(len(bag.tiles) / ENOUGH_TILES, 1) ** 0.5
             * _laid(bag.tiles[scrabble(bag, rows, known.shape[1])], known.shape)
         )
+    return mended(guess, colours, known, density)
+
+
+def mended(guess: np.ndarray, colours: np.ndarray, known: np.ndarray, density: float) -> np.ndarray:
+    """The known colours, and elsewhere the guess, bent near them so that no seam shows."""
     if not known.any():
         return guess
     distance = cv2.distanceTransform((~known).view(np.uint8), cv2.DIST_L2, 3) / density

@@ -21,16 +21,17 @@ class Shadow(NamedTuple):
     darkness: float
 
 
-def floor_shadows(soles: np.ndarray, floor: float) -> list[Shadow]:
-    """The shadow under each of two (2, N, 3) feet, in metres."""
+def floor_shadows(soles: np.ndarray, in_photo: np.ndarray, floor: float) -> list[Shadow]:
+    """The shadow under each of two (2, N, 3) feet, in metres. Where a foot is `in_photo`, the plate has its own."""
     shadows = []
-    for sole in soles:
+    for sole, own in zip(soles, in_photo, strict=True):
+        moved = float(mesh.ramp(np.hypot(*(sole - own).mean(0)[:2]), 0.01, 0.15))
         lowest = sole[:, 1].max()
         lift = float(mesh.ramp(floor - lowest, 0.04, LIFTED + 0.04))
         shadows.append(
             Shadow(
                 np.array([sole[:, 0].mean(), lowest + 0.5 * lift * (floor - lowest) - 0.015]),
-                FLOOR_DARKNESS * (1 - lift),
+                FLOOR_DARKNESS * moved * (1 - lift),
             )
         )
     return shadows

@@ -66,8 +66,8 @@ def _normal_equations(
 ) -> tuple[np.ndarray, np.ndarray]:
     pose = rig.pose(postures)
     misses = (rig.marks_in(pose, marks) - sightings.points[:, marks]).mT
-    rows = np.concatenate([rig.jacobian(pose, marks, freedoms), misses[..., None]], -1)
-    weights = sightings.weights[:, marks].mT.copy()
+    rows = np.concatenate([rig.jacobian(pose, marks, freedoms), misses[..., None]], -1, dtype=np.float32)
+    weights = sightings.weights[:, marks].mT.astype(np.float32)
     for group in DEPTH_GROUPS:
         if (members := np.isin(marks, group)).any():
             shares = np.square(weights[:, 2:, members])
@@ -77,7 +77,7 @@ def _normal_equations(
     rows *= (weights * (1 + errors) ** -0.25)[..., None]
     rows = rows.reshape(len(rows), -1, rows.shape[-1])
     products = rows.mT @ rows
-    return products[:, :-1, :-1], products[:, :-1, -1]
+    return products[:, :-1, :-1], products[:, :-1, -1].astype(float)
 
 
 def _banded_solution(blocks: np.ndarray, diagonal: np.ndarray, coupling: np.ndarray, right: np.ndarray) -> np.ndarray:

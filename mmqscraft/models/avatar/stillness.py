@@ -6,7 +6,7 @@ import numpy as np
 from mmqscraft.models.avatar import mesh
 
 CELL = 0.025  # Metres.
-STILL, MOVED = 0.002, 0.008
+STILL, MOVED = 0.004, 0.013
 
 
 class Stillness:

@@ -12,10 +12,11 @@ from mmqscraft.models.avatar.charts import OVERHANG, Chart
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.matte import carried_on
 from mmqscraft.models.avatar.raster import rasterise
-from mmqscraft.models.avatar.scrabble import Cloth, craft, quantize
+from mmqscraft.models.avatar.scrabble import Cloth, craft, mended, quantize
 from mmqscraft.models.avatar.skeleton import SKELETON
 
 HEAD_ON = 0.35  # The cosine below which the photo sees a surface too much from the side to lend it to other views.
+BETTER_SIDE = 0.62
 DEPTH_SLACK = 0.025
 TILE = {Part.TRUNK: 0.06, Part.SKIRT: 0.07, Part.HEAD: 0.03, Part.HAIR: 0.03}  # Metres.
 LIMB_TILE = 0.04
@@ -192,12 +193,16 @@ def _neighbours_colour(part: Part, done: dict[Part, np.ndarray]) -> np.ndarray:
 
 
 def _head(sampler: Sampler, sample: Sample, density: float) -> np.ndarray:
-    """Hidden skin is the smooth colour of the other cheek, and hidden hair comes from the hair's own bag."""
+    """Hidden skin is the other cheek's, and hidden hair comes from the hair's own bag."""
     canvas, known = sampler.figure.canvas, sample.quality > 0
-    skin_known = known & (sample.hair < 0.5)
-    twins = np.where(skin_known[..., None], sample.colours, cv2.blur(sample.colours, (3, 3))[:, ::-1])
-    skin = np.broadcast_to(0.85 * sampler.skin(), twins.shape).astype(np.float32)
-    skin = craft(twins, skin_known | skin_known[:, ::-1], skin[:, 0], None, density)
+    # Where the photo sees one side of the face far better than the other, that is the better guess for both.
+    is_skin = sample.hair < 0.5
+    quality = cv2.GaussianBlur(sample.quality * is_skin, (0, 0), 0.008 * density)
+    known &= ~is_skin | (quality > BETTER_SIDE * quality[:, ::-1])
+    skin_known = known & is_skin
+    plain = np.broadcast_to(0.85 * sampler.skin(), sample.colours.shape).astype(np.float32)
+    mirrored = mended(plain, sample.colours[:, ::-1], skin_known[:, ::-1], density)
+    skin = mended(mirrored, sample.colours, skin_known, density)
     hair = canvas.grown(sampler.figure.cutout.hair, -0.004) & sampler.inner
     if not hair.any():
         return skin

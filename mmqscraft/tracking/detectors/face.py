@@ -1,6 +1,7 @@
 """The face's mesh of 468 points, by MediaPipe's network, found where the body has its head."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
@@ -29,11 +30,13 @@ class FaceTracker:
 
     def __init__(self) -> None:
         self.last: np.ndarray | None = None
+        self.first_frame = True
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
         """(468, 4): x, y, z and confidence."""
         head = body['keypoints'][_HEAD]
         self.last = self._find(image, head) if found(head)[:3].all() else None
+        self.first_frame = False
         return self.last
 
     def _find(self, image: np.ndarray, head: np.ndarray) -> np.ndarray | None:
@@ -51,6 +54,10 @@ class FaceTracker:
         box = Crop.around(head[found(head), :2], _upwards(right_eye, left_eye), 192)
         for room in (1.9, 2.8):  # From the side, the ears are nearer to the nose than the face is tall.
             yield Crop((box.centre + nose) / 2, room * box.up, 192)
+        if self.first_frame:  # It may be a photo, whose face is all that an avatar has.
+            upright = np.array([0, -np.hypot(*box.up)])
+            for room, up in product((2.3, 1.6, 3.3), (box.up, upright)):
+                yield Crop(nose, room * up, 192)
 
 
 def find_face(image: np.ndarray) -> np.ndarray | None:

@@ -54,13 +54,13 @@ class HandTracker:
         return best
 
     def _crops(self, image: np.ndarray, palm: _Palm) -> Iterator[Crop]:
-        """At most two places to try, the likelier first. A hand that stays hidden gets one a frame, by turns."""
-        directions = [palm.forward, palm.along_forearm]
+        """The places to try, the likeliest first. A photo gets them all; a hand that stays hidden, one a frame."""
+        directions = [size * way for size in (1, 1.4, 0.7) for way in (palm.forward, palm.along_forearm)]
         if self.last is not None:
             yield _around(self.last)
-            directions = directions[:1]
+            directions = directions[:2]
         elif self.misses:
-            directions = [directions[self.misses % 2]]
+            directions = [directions[self.misses % 4]]
         for forward in directions:
             yield _recropped(image, palm.wrist, forward)
 

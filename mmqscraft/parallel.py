@@ -1,0 +1,13 @@
+"""Work on several cores, in threads, for code that spends its time outside the interpreter."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+WORKERS = min(os.process_cpu_count() or 1, 4)
+
+
+def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, in order, and only a few items ahead of what has been taken."""
+    with ThreadPoolExecutor(WORKERS) as threads:
+        yield from threads.map(work, items, buffersize=WORKERS + 1)
