@@ -5,8 +5,10 @@ import torch
 from hypothesis import settings
 
 from mmqscraft.apis.animate import Animator
+from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.models.model_file import export
 from mmqscraft.tracking.detectors import build_detector
+from tests.acting import LOOK, RED, YELLOW, photo_of, printed, standing
 from tests.figures import write_figure_clips
 from tests.helpers import tiny
 lazy from mmqscraft.engine.recipe import Recipe
@@ -56,3 +58,15 @@ def detector():
 @pytest.fixture(scope='session')
 def animator(model, detector):
     return Animator(model, detector, precision='fp32')
+
+
+@pytest.fixture(scope='session')
+def avatar(detector):
+    """The default."""
+    return Animator(detector=detector)
+
+
+@pytest.fixture(scope='session')
+def dressed(avatar):
+    """A prepared photo of a rendered person, with lettering on the chest."""
+    return avatar.prepare_photo(printed(*photo_of(Person(LOOK), standing()), YELLOW, RED))

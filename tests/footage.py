@@ -105,3 +105,7 @@ def difference(a, b):
     """The mean difference in 8-bit levels."""
     assert np.shape(a) == np.shape(b)
     return np.abs(np.asarray(a, float) - np.asarray(b)).mean()
+
+
+def psnr(a, b):
+    return 10 * np.log10(255**2 / max(np.square(a.astype(float) - b).mean(), 1e-9))

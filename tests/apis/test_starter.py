@@ -1,4 +1,4 @@
-"""The model that ships, on rendered people whom it has never seen."""
+"""The layered model that ships, on rendered people whom it has never seen."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -17,13 +17,13 @@ from mmqscraft.models.model_file import STARTER
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import JOINT
 from mmqscraft.tracking.portrait import Portrait
-from tests.footage import read_video
+from tests.footage import psnr, read_video
 from tests.helpers import PROJECT, mmqscraft, real_data, refusal, run
 
 
 @pytest.fixture(scope='module')
 def starter(detector):
-    return Animator(detector=detector, precision='fp32')
+    return Animator('layered', detector, precision='fp32')
 
 
 def frames(animator, photo, poses, **options):
@@ -31,10 +31,6 @@ def frames(animator, photo, poses, **options):
     motion = Motion('poses', poses, np.arange(len(poses)) / 25, len(poses) / 25, photo.shape[1::-1])
     motion = replace(motion, continuous=options.pop('continuous', False))
     return np.stack(list(animator.scene(photo, motion, retarget=False, **options).frames()))
-
-
-def psnr(a, b):
-    return 10 * np.log10(255**2 / max(np.square(a.astype(float) - b).mean(), 1e-9))
 
 
 def test_a_large_frame_made_in_blocks_and_bands_is_the_one_made_pixel_by_pixel(starter, monkeypatch):
@@ -188,7 +184,8 @@ def test_options_that_belong_to_the_other_recipe_are_refused(model, tmp_path, ca
     Image.fromarray(Person(0).shoot(rest_posture()).image).save(photo := tmp_path / 'photo.png')
     Image.new('RGB', (64, 64)).save(blank := tmp_path / 'blank.png')
     command = 'animate', photo, photo, '--out', tmp_path / 'out.png'
-    assert 'a layered model does not sample' in refusal(capfd, *command, '--top-k', 3)
+    assert 'the avatar does not sample' in refusal(capfd, *command, '--top-k', 3)
+    assert 'a layered model does not sample' in refusal(capfd, *command, '--top-k', 3, '--model', 'layered')
     assert "the paper's model takes one photo" in refusal(capfd, *command, '--photo', photo, '--model', model)
     assert 'blank.png: no person found' in refusal(capfd, *command, '--photo', blank)
     assert '9 photos: the limit is 8' in refusal(capfd, *command, *['--photo', photo] * 8)
