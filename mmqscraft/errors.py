@@ -9,3 +9,9 @@ def reason(error: BaseException) -> str:
     """The first line of a library's error, without the path that our own message gives."""
     text = getattr(error, 'strerror', None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0]
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """OpenCV and torch tell it only in words."""
+    words = 'Insufficient memory', "can't allocate memory", 'bad_alloc'
+    return isinstance(error, MemoryError) or any(each in str(error) for each in words)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from mmqscraft.cli.parser import build_parser
 from mmqscraft.compat import require_opencv
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, is_out_of_memory
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,4 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print('mmqscraft: interrupted', file=sys.stderr)
         return 130
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        advice = '; a smaller --size needs less' if hasattr(args, 'photo_pose') else ''
+        print(f'mmqscraft: error: out of memory{advice}', file=sys.stderr)
+        return 1
     return 0

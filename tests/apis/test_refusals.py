@@ -8,16 +8,20 @@ import subprocess
 import sys
 import time
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
+from skimage import data
 
 from mmqscraft.apis.animate import Animator
 from mmqscraft.apis.pose import find_poses
-from mmqscraft.errors import UserError
+from mmqscraft.datasets.bodies.dance import rest_posture
+from mmqscraft.datasets.bodies.render import Person
+from mmqscraft.errors import UserError, is_out_of_memory
 from tests.footage import dance, write_video
 from tests.helpers import environment, refusal, run
 
@@ -36,6 +40,11 @@ def folder(tmp_path_factory, model, trained):
     folder = tmp_path_factory.mktemp('bad')
     Image.fromarray(dance()[0]).save(folder / 'photo.jpg')
     Image.fromarray(dance()[0]).save(folder / 'photo.png')
+    person = Image.fromarray(Person(0).shoot(rest_posture(), 384).image)
+    person.rotate(90).save(folder / 'lying.png')
+    person.rotate(180).save(folder / 'upside-down.png')
+    person.reduce(6).save(folder / 'tiny.png')
+    Image.fromarray(data.astronaut()[10:150, 150:300]).save(folder / 'face.png')
     Image.new('RGB', (300, 200), 'tan').save(folder / 'wall.png')
     Image.new('1', (13_000, 12_000)).save(folder / 'huge.png')
     Image.new('1', (20_000, 20_000)).save(folder / 'vast.png')
@@ -82,9 +91,15 @@ def contents(folder):
     ('arguments', 'message'),
     [
         ('wall.png dance.mp4', 'wall.png: no person found'),
+        ('lying.png dance.mp4', 'lying.png: the person is lying or upside down; turn the picture'),
+        ('upside-down.png dance.mp4', 'upside-down.png: the person is lying or upside down'),
+        ('photo.jpg dance.mp4 --photo lying.png', 'lying.png: the person is lying'),
+        ('tiny.png dance.mp4', 'pixels tall; 64 or more are needed'),
+        ('face.png dance.mp4', "face.png: the person's shoulders must be in the picture"),
         ('photo.jpg wall.mp4', 'wall.mp4: no person found'),
-        ('photo.jpg wall.png', 'wall.png: no person found'),
-        ('photo.jpg dance.mp4 --person 3', 'dance.mp4: there is no person 3'),
+        # These are found as late as that one. The layered model prepares its photo sooner.
+        ('photo.jpg wall.png --model layered', 'wall.png: no person found'),
+        ('photo.jpg dance.mp4 --person 3 --model layered', 'dance.mp4: there is no person 3'),
         ('absent.jpg dance.mp4', 'absent.jpg: no such file'),
         ('photo.jpg absent.mp4', 'absent.mp4: no such file'),
         ('empty.jpg dance.mp4', 'empty.jpg: the file is empty'),
@@ -138,7 +153,7 @@ def contents(folder):
 def test_refusal(folder, capfd, monkeypatch, arguments, message):
     monkeypatch.chdir(folder)
     before = contents(folder)
-    assert message in refusal(capfd, 'animate', '--model', 'model.safetensors', '--out', 'out.mp4', *arguments.split())
+    assert message in refusal(capfd, 'animate', '--out', 'out.mp4', *arguments.split())
     assert contents(folder) == before
 
 
@@ -152,14 +167,14 @@ def test_a_detector_is_never_swapped_for_the_one_that_the_model_knows(folder, tm
         Animator(folder / 'hrnet.safetensors').animate(folder / 'photo.jpg', folder / 'dance.mp4', tmp_path / 'a.mp4')
 
 
-COMMAND = [sys.executable, '-m', 'mmqscraft', 'animate', '--model', 'model.safetensors', '--out', 'out.mp4']
+COMMAND = [sys.executable, '-m', 'mmqscraft', 'animate', '--out', 'out.mp4']
 
 
-@pytest.mark.parametrize('stop', [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_the_old_output_and_nothing_else(folder, stop):
+@pytest.mark.parametrize(('stop', 'name'), [(signal.SIGINT, 'avatar'), (signal.SIGTERM, 'model.safetensors')])
+def test_an_interruption_leaves_the_old_output_and_nothing_else(folder, stop, name):
     before = contents(folder)
     with subprocess.Popen(
-        [*COMMAND, 'photo.jpg', 'poses.json', '--size', '3000', '--comparison', 'new.gif'],
+        [*COMMAND, 'photo.jpg', 'poses.json', '--model', name, '--size', '1500', '--comparison', 'new.gif'],
         cwd=folder,
         env=environment(),
         stderr=subprocess.PIPE,
@@ -183,3 +198,26 @@ def test_a_full_disk_leaves_the_old_output_and_nothing_else(folder):
     done = run(*COMMAND, 'photo.jpg', 'dance.mp4', status=1, cwd=folder, preexec_fn=limit)
     assert done.stderr == 'mmqscraft: error: out.mp4: cannot be written: File too large\n'
     assert contents(folder) == before
+
+
+@pytest.mark.skipif(sys.platform != 'linux', reason='needs a limit on memory that holds')
+def test_running_out_of_memory_is_told_in_one_line(folder):
+    before = contents(folder)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
+
+    done = run(*COMMAND, 'photo.jpg', 'poses.json', '--size', 8192, status=1, cwd=folder, preexec_fn=limit)
+    assert done.stderr == 'mmqscraft: error: out of memory; a smaller --size needs less\n'
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    'allocate',
+    [lambda: torch.empty(2**58), lambda: cv2.resize(np.zeros((2, 2, 4)), (2**26, 2**26))],
+    ids=['torch', 'cv2'],
+)
+def test_a_librarys_own_way_to_run_out_of_memory_is_known(allocate):
+    with pytest.raises((RuntimeError, cv2.error), check=is_out_of_memory):
+        allocate()
+    assert not is_out_of_memory(RuntimeError('anything else'))
