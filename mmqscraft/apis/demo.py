@@ -1,4 +1,4 @@
-"""Demos that need no data and no downloads: the starter model at work, and a tour of the paper's training."""
+"""Demos that need no data: the avatar at work, and a tour of the paper's training."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,15 +17,16 @@ from mmqscraft.datasets.bodies.tour import TOUR_LOOKS, TOUR_TURNING, write_tour_
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing, write_bytes
 from mmqscraft.media.writers import Output, Timeline
-from mmqscraft.models.model_file import STARTER, export
+from mmqscraft.models.model_file import export
 from mmqscraft.progress import Progress
 lazy from mmqscraft.engine.recipe import Recipe
 lazy from mmqscraft.engine.running import train
 
-# The starter is trained on looks and dances from 40 up, and the tour on dances from 100 up.
-PHOTO_LOOK = 12
+PHOTO_LOOK = 27  # With a skirt and long hair.
 DRIVER_LOOK = 0
-DANCE = 9
+DANCE = 9  # The tour trains on dances from 100 up.
+TURN = 2.8, 5.4  # The seconds between which the driver turns round.
+DRIVER_SIDE = 320
 FPS = 25
 SECONDS = 6
 PHOTO = 'photo.png'
@@ -67,13 +68,9 @@ def write_drawn_video(draw: Callable[[float], np.ndarray], path: Path, seconds: 
 
 
 def demo(out: PathLike, progress: Progress = False) -> Path:
-    """The starter model animates a rendered person whom it has never seen. Leaves all that it used in `out`."""
+    """Animates a rendered person from one photo, through a full turn. Leaves all that it used in `out`."""
     folder = DemoFolder(out, [PHOTO, DRIVER])
-    if not (folder.path / MODEL).exists():  # One that is there may have been trained.
-        with folder.writing(MODEL) as draft:
-            draft.write_bytes(STARTER.read_bytes())
-    photo = _photo(PHOTO_LOOK, 512)
-    return _animate(folder, Animator(progress=progress), photo, Dance(DANCE, turning=0.3))
+    return _animate(folder, Animator(progress=progress), _photo(PHOTO_LOOK, 512), _turning_dance)
 
 
 def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progress: bool = False) -> Path:
@@ -88,7 +85,13 @@ def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progr
         export(checkpoint, draft)
     # A person whom the model knows, driven by another in a dance that it has never seen.
     animator = Animator(folder.path / MODEL, progress=progress)
-    return _animate(folder, animator, _photo(TOUR_LOOKS[0], 256), Dance(DANCE, TOUR_TURNING))
+    return _animate(folder, animator, _photo(TOUR_LOOKS[0], 256), Dance(DANCE, TOUR_TURNING).posture)
+
+
+def _turning_dance(time: float) -> np.ndarray:
+    posture = Dance(DANCE, turning=0.15).posture(time)
+    posture[0, 0] += np.pi * (1 - np.cos(np.interp(time, TURN, (0, np.pi))))
+    return posture
 
 
 def _photo(look: int, side: int) -> Image.Image:
@@ -96,12 +99,12 @@ def _photo(look: int, side: int) -> Image.Image:
     return Image.fromarray(Person(look).shoot(rest_posture(arms=0.45), 3 * side).image).reduce(3)
 
 
-def _animate(folder: DemoFolder, animator: Animator, photo: Image.Image, dance: Dance) -> Path:
+def _animate(folder: DemoFolder, animator: Animator, photo: Image.Image, dance: Callable[[float], np.ndarray]) -> Path:
     driver = Person(DRIVER_LOOK)
     with folder.writing(PHOTO) as draft:
         photo.save(draft)
     with folder.writing(DRIVER) as draft:
-        write_drawn_video(lambda time: driver.shoot(dance.posture(time), 256, time).image, draft, SECONDS)
+        write_drawn_video(lambda time: driver.shoot(dance(time), DRIVER_SIDE, time).image, draft, SECONDS)
     return animator.animate(
         folder.path / PHOTO, folder.path / DRIVER, folder.path / ANIMATION, comparison=folder.path / 'comparison.mp4'
     )

@@ -32,7 +32,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
     """Call it as `inferencer(img=photo, video=driver, result_out_dir='out.mp4')`.
 
     It returns `{'infer_results': ...}`: the path written or, without `result_out_dir`, (T, H, W, 3) RGB frames.
-    A model file holds its own config, so none is passed. Without `ckpt`, it is the starter model.
+    A model file holds its own config, so none is passed. Without `ckpt`, it is the avatar.
     """
 
     # The outputs go to `preprocess`, so that a bad one is refused before the slow work.

@@ -33,7 +33,7 @@ lazy from mmqscraft.poses.mocap.camera import Camera
 
 
 def demo(args: Namespace) -> None:
-    """Animate a rendered person with the starter model."""
+    """Animate a rendered person."""
     if args.train or args.cfg_options:
         require_extra()
         path = training_tour(args.out, _options(args), progress=True)

@@ -56,14 +56,14 @@ def test_the_output_has_the_photos_shape(animator, tmp_path, out, size, shape):
     assert read_video(path)[0].shape == (1, *shape, 3)
 
 
-def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(model, tmp_path):
+def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(tmp_path):
     Image.fromarray(PHOTO).save(tmp_path / 'photo.png')
     write_video(tmp_path / 'dance.mov', dance(), sound=(0, beep(0.2, 0.48)))
     program = (
         'import sys; sys.modules.update(dict.fromkeys(["mmcv", "mmengine", "mmagic", "mmpose", "mmdet"]));'
         'from mmqscraft.cli import main; sys.exit(main())'
     )
-    arguments = 'photo.png', 'dance.mov', '--model', model, '--out', 'new/out.mp4', '--comparison', 'all.webm'
+    arguments = 'photo.png', 'dance.mov', '--out', 'new/out.mp4', '--comparison', 'all.webm'
     done = run(sys.executable, '-c', program, 'animate', *arguments, cwd=tmp_path)
     assert (done.stdout, done.stderr) == ('Wrote new/out.mp4\n', '')
     assert beep_time(tmp_path / 'new/out.mp4') == pytest.approx(0.2, abs=0.01)

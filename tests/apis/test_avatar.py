@@ -12,6 +12,7 @@ from scipy.ndimage import binary_dilation, binary_erosion, label
 from skimage import data
 
 from mmqscraft.apis.animate import Animator
+from mmqscraft.apis.portraits import read_portraits
 from mmqscraft.datasets.bodies.dance import Dance
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.media.photo import read_photo
@@ -145,6 +146,14 @@ def test_a_second_photo_from_behind_replaces_the_guess(avatar, dressed, turned):
     assert green.sum() == pytest.approx(near(back, GREEN).sum(), rel=0.3)
     assert green.nonzero()[1].mean() < red.nonzero()[1].mean()
     assert not near(made[BEHIND], YELLOW).any()
+
+
+def test_photos_that_are_all_from_behind_get_a_warning(detector, caplog):
+    front, back = (Person(LOOK).shoot(standing(yaw=yaw)).image for yaw in (0, np.pi))
+    for photos in ([front], [back, front], [back]):
+        assert not caplog.messages
+        read_portraits(photos, lambda: detector, details=True)
+    assert 'the photo: seen from behind, so the person will have no face' in caplog.text
 
 
 def test_a_skirt_spans_the_legs_and_trousers_do_not(dressed, skirted):

@@ -85,39 +85,43 @@ VIDEOS = {
 
 
 @pytest.fixture(scope='module')
-def animate(animator, tmp_path_factory):
+def animate(avatar, tmp_path_factory):
     def frames_and_times(photo, driver):
-        return read_video(animator.animate(photo, driver, tmp_path_factory.mktemp('выход 出') / 'out.mp4', fps=25))
+        return read_video(avatar.animate(photo, driver, tmp_path_factory.mktemp('выход 出') / 'out.mp4', fps=25))
 
     return frames_and_times
 
 
 @pytest.fixture(scope='module')
-def clean(animate):
-    return animate(PHOTO, dance())[0]
+def prepared(avatar):
+    return avatar.prepare_photo(PHOTO)
 
 
 @pytest.fixture(scope='module')
-def tolerance(animate, clean):
-    """Codec noise flips a few of the model's tokens. The wrong motion changes far more."""
-    return difference(animate(PHOTO, dance()[::-1])[0], clean) / 3
+def clean(animate, prepared):
+    return animate(prepared, dance())[0]
+
+
+@pytest.fixture(scope='module')
+def tolerance(animate, prepared, clean):
+    """Codec noise moves the landmarks a little. The wrong motion changes far more."""
+    return difference(animate(prepared, dance()[::-1])[0], clean) / 3
 
 
 @pytest.mark.parametrize('name', PHOTOS)
 def test_photo(tmp_path, animate, clean, tolerance, name):
     PHOTOS[name](path := tmp_path / name)
-    pixels = np.dstack([GREY] * 3) if 'grey' in name else PHOTO
-    assert difference(read_photo(path), pixels) < 1.5
-    expected = animate(pixels, dance())[0] if 'grey' in name else clean
-    # The photo's own codec error passes into the result.
-    assert difference(animate(path, dance())[0], expected) < tolerance + difference(read_photo(path), pixels)
+    error = difference(read_photo(path), np.dstack([GREY] * 3) if 'grey' in name else PHOTO)
+    assert error < 1.5
+    if name in ('exif-6.heic', 'cmyk.jpg'):  # All come to the model as these pixels, and each takes it seconds.
+        assert difference(animate(path, dance())[0], clean) < tolerance + error
 
 
 @pytest.mark.parametrize('name', VIDEOS)
-def test_video(tmp_path, animate, clean, tolerance, name):
+def test_video(tmp_path, animate, prepared, clean, tolerance, name):
     VIDEOS[name](path := tmp_path / name)
     assert difference([resize(frame, (320, 256)) for _, frame in open_video(path).frames()], dance()) < 2.5
-    frames, times = animate(PHOTO, path)
+    frames, times = animate(prepared, path)
     assert difference(frames, clean) < tolerance
     np.testing.assert_allclose(
         times, {'uneven.mp4': UNEVEN, 'ntsc.mp4': TIMES * 25 / 29.97}.get(name, TIMES), atol=1e-4

@@ -37,6 +37,14 @@ def has_sound(path):
         return bool(container.streams.audio)
 
 
+def test_a_prepared_avatar_is_not_changed_by_use(avatar, dressed, video):
+    driver = avatar.prepare_driver(video)
+    first = list(avatar.scene(dressed, driver).frames())
+    other = avatar.scene(dressed, FILES / 'poses.json').frames()
+    next(other)
+    np.testing.assert_array_equal(list(avatar.scene(dressed, driver).frames()), first)
+
+
 def test_a_prepared_pair_gives_the_same_video_again_and_again_with_its_sound(layered, video, tmp_path):
     expected = read_video(layered.animate(FILES / 'photo.png', video, tmp_path / 'direct.mp4'))[0]
     photo = layered.prepare_photo(FILES / 'photo.png')

@@ -18,7 +18,7 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import JOINT
 from mmqscraft.tracking.portrait import Portrait
 from tests.footage import psnr, read_video
-from tests.helpers import PROJECT, mmqscraft, real_data, refusal, run
+from tests.helpers import real_data, refusal
 
 
 @pytest.fixture(scope='module')
@@ -149,35 +149,6 @@ def test_a_real_video_is_rebuilt_better_than_by_its_first_frame(starter):
     real = read_video(next(real_data('treadmill').glob('*.mp4')))[0][:24]
     made = np.stack(list(starter.scene(real[0], list(real), retarget=False).frames()))
     assert l1(made, real) < 0.8 * l1(real[:1], real)
-
-
-def test_the_demo_needs_no_training_and_make_takes_any_file_names(tmp_path):
-    assert mmqscraft('demo', '--out', tmp_path) == 0
-    animation = read_video(tmp_path / 'animation.mp4')[0]
-    assert animation.shape == (150, 512, 512, 3)
-    assert l1(animation[0], animation[60]) > 0.005
-    assert (tmp_path / 'model.safetensors').read_bytes() == STARTER.read_bytes()
-    (tmp_path / 'mmqscraft').write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
-    (tmp_path / 'mmqscraft').chmod(0o755)
-    names = "it's $HOME `id`.jpg", 'my "dance" $(pwd).mp4'
-    command = 'make', '-s', '-o', '.venv/plain', 'demo', f'BIN={tmp_path}', f'PHOTO={names[0]}'
-    assert tuple(run(*command, f'VIDEO={names[1]}', cwd=PROJECT).stdout.splitlines()[-2:]) == names
-    assert 'VIDEO' in run(*command, status=2, cwd=PROJECT).stderr
-
-
-@pytest.mark.parametrize(('name', 'flags'), [('photo.png', []), ('driver.mp4', []), ('model.safetensors', ['--train'])])
-def test_the_demo_does_not_replace_a_users_file(tmp_path, capfd, name, flags):
-    (tmp_path / name).write_text('Mine.')
-    assert f'{name}: the demo did not write this file' in refusal(capfd, 'demo', '--out', tmp_path, *flags)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ['Mine.']
-
-
-def test_the_demo_replaces_its_own_files_until_they_are_changed(tmp_path, capfd, monkeypatch):
-    monkeypatch.setattr('mmqscraft.apis.demo.SECONDS', 0.08)
-    for _ in range(2):
-        assert mmqscraft('demo', '--out', tmp_path) == 0
-    Image.new('RGB', (8, 8)).save(tmp_path / 'photo.png')
-    assert 'photo.png: the demo did not write this file' in refusal(capfd, 'demo', '--out', tmp_path)
 
 
 def test_options_that_belong_to_the_other_recipe_are_refused(model, tmp_path, capfd):

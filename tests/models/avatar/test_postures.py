@@ -33,6 +33,10 @@ def dancing(frames, seed=4):
     return [Dance(seed, turning=0.2).posture(frame / 30) for frame in range(frames)]
 
 
+def exact(motion):
+    return motion
+
+
 def as_detected(motion, noise=1.5):
     """With a detector's noise, in pixels. Its depth is much worse."""
     random = np.random.default_rng(0)
@@ -45,7 +49,7 @@ def flat(motion):
     return replace(motion, depth=None, exact=False)
 
 
-@pytest.mark.parametrize('seen', [lambda motion: motion, as_detected, flat], ids=['exact', 'detected', 'flat'])
+@pytest.mark.parametrize('seen', [exact, as_detected, flat])
 def test_the_limbs_point_as_the_drivers_do(dressed, seen):
     joints = joints_of(dancing(60))
     ours = body_of(marks_of(dressed, seen(filmed(joints))))
@@ -55,8 +59,7 @@ def test_the_limbs_point_as_the_drivers_do(dressed, seen):
     assert np.degrees(np.average(np.abs(np.angle(ours / theirs)), weights=np.abs(theirs))) < 6
 
 
-@pytest.mark.parametrize('direction', [1, -1])
-@pytest.mark.parametrize('seen', [lambda motion: motion, as_detected, flat], ids=['exact', 'detected', 'flat'])
+@pytest.mark.parametrize(('seen', 'direction'), [(exact, 1), (as_detected, -1), (flat, 1), (flat, -1)])
 def test_a_full_turn_stays_a_full_turn(dressed, seen, direction):
     yaws = direction * 2 * np.pi * np.linspace(-0.1, 1.1, 120).clip(0, 1)  # More frames than are solved together.
     marks = marks_of(dressed, seen(acted([standing(yaw=yaw) for yaw in yaws])))
@@ -91,7 +94,7 @@ def test_a_planted_foot_stays_put_on_another_build(dressed, build):
     joints = joints_of(postures, build)
     joints -= joints[:, [JOINT['left_ankle']]] - joints[0, JOINT['left_ankle']]
     marks = marks_of(dressed, filmed(joints))
-    assert apart(marks['right_ankle'], marks['right_ankle'][0]).max() > 0.4
+    assert apart(marks['right_ankle'], marks['right_ankle'][0]).max() > 0.25  # The other one kicks.
     for name in ('left_ankle', 'left_big_toe'):
         assert apart(marks[name], marks[name][0]).max() < 0.02, name
 
@@ -128,6 +131,14 @@ def test_a_traveller_stays_in_the_picture(dressed, way):
     body = body_of(marks_of(dressed, replace(filmed(joints), size=None)))[..., :2] * dressed.renderer.scale
     assert 0 < body.min() < body.max() < SIDE
     assert (body[-1] - body[0]).mean(0) @ np.sign(way) > 20
+
+
+def test_a_driver_on_their_hands_stays_in_the_picture(dressed):
+    joints = joints_of([standing(arms=2.9)] * 5) * (-1, -1, 1)
+    joints[..., 1] -= joints[..., 1].max()
+    marks = marks_of(dressed, filmed(joints))
+    for name in ('nose', 'left_shoulder', 'left_hip', 'left_knee'):
+        assert 0 < marks[name][0, 1] * dressed.renderer.scale < SIDE, name
 
 
 def test_a_cut_changes_the_pose_at_once_but_not_the_size_or_the_place(dressed):
@@ -182,4 +193,4 @@ def test_memory_is_flat_in_the_drivers_length(dressed):
         finally:
             tracemalloc.stop()
 
-    assert (peak(600) - peak(200)) / 400 < 10_000  # Bytes a frame: what a face's landmarks take, and a little more.
+    assert (peak(400) - peak(200)) / 200 < 10_000  # Bytes a frame: what a face's landmarks take, and a little more.

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import torch
 
-from mmqscraft.models.avatar.scrabble import Cloth, craft, quantize, scrabble
+from mmqscraft.models.avatar.scrabble import Bag, Cloth, craft, quantize, scrabble
 
 HEIGHT, WIDTH = 120, 240
 DENSITY = 240  # Texels a metre.
@@ -38,12 +39,15 @@ def test_the_patchwork_is_made_of_the_bags_tiles_and_the_bag_of_what_is_seen(col
     assert (bag.corners[chosen[:8], 0] < 70).all()  # The top's tiles, and then the trousers'.
     assert (bag.corners[chosen[-6:], 0] + TILE > 70).all()
 
-    # The codebook still has the codes that suit the trousers, but their tiles have left the bag.
-    kept = ~np.isin(bag.tokens, bag.tokens[bag.corners[:, 0] > 50])
-    smaller = bag._replace(tiles=bag.tiles[kept], corners=bag.corners[kept], tokens=bag.tokens[kept])
-    tokens = smaller.tokens[scrabble(smaller, cloth.rows, WIDTH)]
-    assert len(tokens.unique()) > 1
-    assert smaller.corners[scrabble(smaller, cloth.rows, WIDTH), 0].max() <= 50
+
+def test_a_code_that_is_not_in_the_bag_is_never_used():
+    colours = np.array([RED, (120, 50, 100), BLUE])
+    codebook = torch.tensor(np.column_stack([colours / 40, np.ones(3)]), dtype=torch.float32)
+    bag = Bag(np.zeros((2, TILE, TILE, 3)), np.array([[0, 0], [0, TILE]]), torch.tensor([0, 1]), codebook)
+    # The blue code suits the lower rows best, but no tile has it. Of the bag's, the purple one is nearer.
+    chosen = scrabble(bag, colours[[0, 2]].repeat(HEIGHT // 2, axis=0), WIDTH)
+    assert (chosen[:9] == 0).all()
+    assert (chosen[-9:] == 1).all()
 
 
 def test_what_is_seen_stays_and_the_rest_gets_its_colours_and_weave_without_a_seam(colours):
