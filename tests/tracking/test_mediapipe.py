@@ -7,6 +7,7 @@ from skimage import data
 from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT, found, pose_distance
+from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.masks import segmenter
 from mmqscraft.tracking.photo import photo_landmarks
 from tests.figures import Figure
@@ -85,3 +86,11 @@ def test_real_pictures_of_other_things_have_nobody(detector, name):
 @pytest.mark.parametrize('name', ['astronaut', 'camera'])
 def test_real_pictures_of_a_person_have_one(detector, name):
     assert len(detector.people(read_photo(getattr(data, name)()))) == 1
+
+
+def test_a_face_that_is_upside_down_on_its_shoulders_is_not_taken(detector):
+    pose = detector.first_person(data.astronaut())
+    assert FaceTracker()(data.astronaut(), {'keypoints': pose}) is not None
+    shoulders = [JOINT['left_shoulder'], JOINT['right_shoulder']]
+    pose[shoulders, 1] = 2 * pose[JOINT['nose'], 1] - pose[shoulders, 1]
+    assert FaceTracker()(data.astronaut(), {'keypoints': pose}) is None

@@ -17,6 +17,7 @@ _FINDER = Finder(
 )
 _LANDMARKER = Network('face_landmark', ['conv2d_21', 'conv2d_31'])
 _HEAD = [JOINT[name] for name in ('nose', 'left_eye', 'right_eye', 'left_ear', 'right_ear')]
+_SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
 _RIGHT_CORNER = 33  # The outer corners of the eyes.
 _LEFT_CORNER = 263
 _NOSE_TIP = 1
@@ -35,14 +36,14 @@ class FaceTracker:
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
         """(468, 4): x, y, z and confidence."""
         head = body['keypoints'][_HEAD]
-        self.last = self._find(image, head) if found(head)[:3].all() else None
+        self.last = self._find(image, head, body['keypoints'][_SHOULDERS]) if found(head)[:3].all() else None
         self.first_frame = False
         return self.last
 
-    def _find(self, image: np.ndarray, head: np.ndarray) -> np.ndarray | None:
+    def _find(self, image: np.ndarray, head: np.ndarray, shoulders: np.ndarray) -> np.ndarray | None:
         for crop in self._crops(head):
             face = _settled(image, crop)
-            if face is not None and np.hypot(*(face[_NOSE_TIP, :2] - head[0, :2])) < 0.4 * np.hypot(*_around(face).up):
+            if face is not None and _sits_on(face, head[0, :2], shoulders):
                 return face
         return None
 
@@ -67,6 +68,14 @@ def find_face(image: np.ndarray) -> np.ndarray | None:
         return None
     box = Crop.around(points, _upwards(*points[:2]), 192)
     return _settled(image, Crop(box.centre, 1.9 * box.up, 192))
+
+
+def _sits_on(face: np.ndarray, nose: np.ndarray, shoulders: np.ndarray) -> bool:
+    """In profile the body's eyes may change sides, and the network then finds a face that is upside down."""
+    up = _around(face).up
+    size = np.hypot(*up)
+    above_shoulders = (nose - shoulders[:, :2].mean(0)) @ up / size if found(shoulders).all() else 0
+    return bool(np.hypot(*(face[_NOSE_TIP, :2] - nose)) < 0.4 * size and above_shoulders > -0.5 * size)
 
 
 def _settled(image: np.ndarray, crop: Crop) -> np.ndarray | None:
