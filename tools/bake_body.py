@@ -132,6 +132,7 @@ def skin_of(plain: Source, detailed: Source, joints: np.ndarray) -> Body:
     for name, colour in (('fingernails', NAILS), ('lips', LIPS)):
         tints += detailed.painted(name)[twins, None] * (colour - tints)
     tints[parts == Part.MOUTH] = GUMS
+    tints *= 1 - 0.6 * mesh.ramp(plain.vertices[:, 1:2] - joints[JOINT['left_ankle'], 1], 0.01, 0.04)  # Unseen shoes.
     return replace(
         body,
         vertices=clothed(body, detailed.painted('ears')[twins], detailed.painted('aureolae')[twins]),

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.body import ARMS, LEGS, Body, Part
@@ -12,6 +13,7 @@ from mmqscraft.models.avatar.skeleton import BEND, CHANNELS, JOINT, SKELETON
 from mmqscraft.poses.mocap.armature import SIDES, unit
 
 FORWARDS = np.array([0, 0, -1.0])
+GUTTER = 4  # Texels.
 OVERHANG = 0.25  # Of a chart's width. Triangles across the seam reach so far past its right edge.
 
 
@@ -36,7 +38,10 @@ class Chart(NamedTuple):
         points = np.concatenate([flat, flat - (width, 0, 0)])
         faces = np.arange(len(points)).reshape(-1, 3)
         raster = rasterise(points, faces, self.shape)
-        return interpolate(raster, points, faces, np.tile(values[self.faces.ravel()], (2, 1))), raster.covered
+        picture = interpolate(raster, points, faces, np.tile(values[self.faces.ravel()], (2, 1)))
+        # The texels beside the surface are sampled too.
+        distance, (rows, columns) = distance_transform_edt(~raster.covered, return_indices=True)
+        return picture[rows, columns], distance <= GUTTER
 
 
 def charts_of(body: Body, rig: Rig, texels_per_metre: float) -> dict[Part, Chart]:

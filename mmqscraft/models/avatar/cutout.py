@@ -7,6 +7,7 @@ import numpy as np
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.body import ARMS, FEET, HANDS, LEGS, Part
 from mmqscraft.models.avatar.hair import hair_mask
+from mmqscraft.models.avatar.marks import MARK
 from mmqscraft.models.avatar.masks import box_of, likeness, overlap, spread_over, touching, without_specks
 from mmqscraft.models.avatar.prompts import Prompter
 from mmqscraft.models.avatar.skirt import skirt_mask
@@ -63,11 +64,13 @@ def _hand(prompter: Prompter, side: int, person: np.ndarray) -> np.ndarray:
     canvas = prompter.canvas
     plain = prompter.showing(HANDS[side])
     reach = canvas.grown(plain, FINGER)
-    if not prompter.seen[marks.HANDS[side]].any() or not plain.any():
+    if not plain.any() or not prompter.seen[[MARK[f'{SIDES[side]}_wrist'], *marks.HANDS[side]]].any():
+        return np.zeros_like(plain)
+    if not prompter.seen[marks.HANDS[side]].any():
         # It may be in a pocket, or not quite where the arm points. Only what has the face's colours is taken for it.
         skin = likeness(canvas.image, prompter.face, [person & ~canvas.grown(prompter.face | plain, 0.08)]) > 0.5
         return without_specks(
-            touching(canvas.grown(plain, 3 * FINGER) & person & skin & ~prompter.face, reach), SPECK * canvas.scale**2
+            touching(canvas.grown(plain, 2 * FINGER) & person & skin & ~prompter.face, reach), SPECK * canvas.scale**2
         )
     wrist, index, pinky, middle = prompter.places[marks.HANDS[side, [0, 5, 17, 10]]]
     on = np.array([(wrist + index + pinky) / 3, index, pinky, middle])

@@ -6,32 +6,23 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from mmqscraft.models.avatar import mesh
-from mmqscraft.models.avatar.body import ARMS_IN_FRONT, FEET, HANDS, Part
+from mmqscraft.models.avatar import mesh, paint
+from mmqscraft.models.avatar.body import FEET, HANDS, Part
 from mmqscraft.models.avatar.face import face_field
+from mmqscraft.models.avatar.kinematics import apply
+from mmqscraft.models.avatar.light import Light
 from mmqscraft.models.avatar.look import Look
-from mmqscraft.models.avatar.paint import (
-    CARRIED,
-    LIGHT,
-    PHOTO_X,
-    PHOTO_Y,
-    RED,
-    TRUST,
-    Surface,
-    paint_edges,
-    paint_faces,
-    paint_veil,
-)
 from mmqscraft.models.avatar.pixels import packed
 from mmqscraft.models.avatar.raster import interpolate, rasterise
-from mmqscraft.models.avatar.shadows import arm_shade
 from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.poses.mocap.armature import unit
 
-LAMP = unit(np.array([0, -0.5, -1], np.float32))  # Above the camera.
-SHADING, HAND_SHADING = 0.22, 0.5  # The share of the light that comes from the lamp.
-OVERLAP = 0.02  # Metres. A surface further behind an outline than this is another one.
+# In metres.
+HAIR_BEHIND = 0.09
+OVERLAP = 0.02  # A surface further behind an outline than this is another one.
+LEAST_SOFTNESS = 1.2  # Pixels.
 _PROBES = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])  # A triangle's corners, sides and middle.
+type Box = tuple[int, int, int, int]  # Left, top, right and bottom.
 
 
 class Shape(NamedTuple):
@@ -45,83 +36,83 @@ class Shape(NamedTuple):
 
 class Drawing:
     def __init__(self, look: Look) -> None:
-        self.look = look
         body = look.body
+        self.look = look
         self.edges = mesh.edges(body.faces)
         self.photo = packed(cv2.cvtColor(look.photo, cv2.COLOR_RGB2RGBA))
         self.atlas = packed(look.atlas.pixels)
-        probes = _PROBES @ look.atlas.corners
-        self.whole = (look.atlas.pixels[probes[..., 1].astype(int), probes[..., 0].astype(int), 3] > 252).all(1)
+        x, y = np.moveaxis(_PROBES @ look.atlas.corners, -1, 0).astype(int)
+        self.whole = (look.atlas.pixels[y, x, 3] > 252).all(1)
         self.veil_skin = sparse.csr_array(look.veil.weights)
-        rounds = np.where(
-            body.among(*HANDS, Part.HEAD)[:, None],
-            *(mesh.blurred(mesh.normals(body.vertices, body.faces), body.average, n) for n in (1, 5)),
-        )
-        self.normals = unit(rounds).astype(np.float32)
-        self.shading = np.where(body.among(*HANDS), HAND_SHADING, SHADING).astype(np.float32)
+        self.hair = np.flatnonzero(body.among(Part.HAIR))
+        self.soles = np.stack(
+            [np.resize(np.flatnonzero(body.among(foot))[::3], 100) for foot in FEET]
+        )  # A sample of each.
+
+        # Clothes are smoother than the mesh that was fitted to them.
+        fine = mesh.blurred(mesh.normals(body.vertices, body.faces), body.average, 1)
+        smooth = mesh.blurred(fine, body.average, 4)
+        self.normals = unit(np.where(body.among(*HANDS, Part.HEAD)[:, None], fine, smooth)).astype(np.float32)
+
         self.own_skinning = look.build.rig.skinning(look.build.rig.pose(look.posture[None]))[0]
         self.own = self.shape(self.own_skinning)
-        self.carried = np.zeros((len(body.vertices), CARRIED), np.float32)
-        self.carried[:, [PHOTO_X, PHOTO_Y]] = look.places
-        seen = mesh.ramp(-self.own.normals[:, 2], -0.1, 0.3) * np.where(body.among(*HANDS), look.trust, 1)
-        self.soles = np.stack([np.flatnonzero(body.among(foot))[:300:3] for foot in FEET])
-        self.forearms = np.flatnonzero(body.nearness[:, 2] < -0.8 * ARMS_IN_FRONT)
-        self.pickiness = np.float32(0.2) * (body.among(Part.HEAD) & (body.scalp < 0.5))  # A stretched face shows most.
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
-        usual = self._light(np.float32(0.75))
-        self.own_light = usual + seen * (
-            self._light(self.own.normals @ LAMP) * arm_shade(self.own.points, self.forearms) - usual
-        )
-        self.tints = np.where(body.among(Part.HEAD)[:, None], 1, body.tints).astype(np.float32)
-        self.carried[:, RED:] = self.tints
+        self.pickiness = np.float32(0.2) * (body.among(Part.HEAD) & (body.scalp < 0.5))  # A stretched face shows most.
+        self.light = Light(body, self.own.points, self.own.normals, np.where(body.among(*HANDS), look.trust, 1))
+        self.carried = np.zeros((len(body.vertices), paint.CARRIED), np.float32)
+        self.carried[:, [paint.PHOTO_X, paint.PHOTO_Y]] = look.places
+        self.carried[:, paint.RED :] = np.where(body.among(Part.HEAD)[:, None], 1, body.tints)
 
     def shape(self, skinning: np.ndarray, expression: np.ndarray | None = None) -> Shape:
-        """`expression` is the move of each vertex of the head, at rest."""
-        body, veil = self.look.body, self.look.veil
-        vertices = body.vertices
+        """`expression` has the moves of the face's points, at rest."""
+        body = self.look.body
+        vertices = body.vertices.copy()
         if expression is not None:
-            vertices = vertices.copy()
-            vertices[face_field().vertices] += expression
+            vertices[face_field().vertices] += face_field()(expression)
         maps = mesh.blended(body.skin, skinning)
-        normals = unit(np.einsum('vij,vj->vi', maps[..., :3], self.normals))
-        turn = skinning[JOINT['head'], :, :3] @ np.linalg.inv(self.own_skinning[JOINT['head'], :, :3])
-        opacity = float(mesh.ramp(unit(turn[:, 2])[2], 0.45, 0.8))
+        points = mesh.moved(maps, vertices) + body.nearness
+        head = skinning[JOINT['head'], :, :3]
+        # Long hair lags behind a turning head, and must not pass through the face.
+        points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], 0)
+        turn = head @ np.linalg.inv(self.own_skinning[JOINT['head'], :, :3])
         return Shape(
-            mesh.moved(maps, vertices) + body.nearness,
-            normals,
-            mesh.moved(mesh.blended(self.veil_skin, skinning), veil.vertices),
-            opacity,
+            points=points,
+            normals=unit(apply(maps[..., :3], self.normals)),
+            veil=mesh.moved(mesh.blended(self.veil_skin, skinning), self.look.veil.vertices),
+            veil_opacity=float(mesh.ramp(unit(turn[:, 2])[2], 0.45, 0.8)),  # It is flat, so it fades as it turns.
         )
 
-    def draw(self, shape: Shape, scale: float, box: tuple[int, int, int, int]) -> np.ndarray:
-        """The premultiplied RGBA pixels of the box: left, top, right and bottom, at `scale` pixels a metre."""
-        look, (left, top, right, bottom) = self.look, box
+    def draw(self, shape: Shape, scale: float, box: Box) -> np.ndarray:
+        """The premultiplied RGBA pixels of the box, at `scale` pixels a metre."""
+        look = self.look
+        left, top, right, bottom = box
         corner = np.array([left, top, 0], np.float32)
         carried = self.carried.copy()
-        # The photo is trusted until the surface is seen much wider than it was there.
-        stretch = (0.25 + self.own_facing) / (0.25 - shape.normals[:, 2].clip(max=0))
-        carried[:, TRUST] = look.trust * mesh.ramp(stretch - self.pickiness, 0.35, 0.65)
-        carried[:, LIGHT] = self._light(shape.normals @ LAMP) * arm_shade(shape.points, self.forearms) / self.own_light
+        # The photo is trusted until a surface is seen much wider than it was there.
+        narrowing = (0.25 + self.own_facing) / (0.25 - shape.normals[:, 2].clip(max=0))
+        carried[:, paint.TRUST] = look.trust * mesh.ramp(narrowing - self.pickiness, 0.35, 0.65)
+        carried[:, paint.LIGHT] = self.light(shape.points, shape.normals)
         points = shape.points * np.float32(scale) - corner
-        surface = Surface(points, look.body.faces, carried, look.atlas.corners, self.whole, self.photo, self.atlas)
+        surface = paint.Surface(
+            points, look.body.faces, carried, look.atlas.corners, self.whole, self.photo, self.atlas
+        )
         raster = rasterise(points, look.body.faces, (bottom - top, right - left))
         out = np.zeros(raster.faces.shape, np.uint32)
-        paint_faces(surface, raster.faces, out)
-        paint_edges(surface, self.edges, raster.depth, max(look.softness * scale, 1.2), OVERLAP * scale, out)
+        paint.paint_faces(surface, raster.faces, out)
+        softness = max(look.softness * scale, LEAST_SOFTNESS)
+        paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
         if shape.veil_opacity and len(shape.veil):
             self._draw_veil(shape.veil * np.float32(scale) - corner, shape.veil_opacity, raster.depth, out)
         return out[..., None].view(np.uint8)
 
     def _draw_veil(self, points: np.ndarray, opacity: float, depth: np.ndarray, out: np.ndarray) -> None:
         veil = self.look.veil
-        (left, top), (right, bottom) = (end[:2].clip(0).astype(int) for end in (points.min(0), points.max(0) + 1))
+        left, top = points.min(0)[:2].clip(0).astype(int)
+        right, bottom = (points.max(0)[:2] + 1).clip(0).astype(int)
         window = slice(top, bottom), slice(left, right)
-        points = points - (left, top, 0)
+        points = points - np.array([left, top, 0])
         raster = rasterise(points, veil.faces, depth[window].shape, depth[window])
         places = interpolate(raster, points, veil.faces, veil.places)
         patch = np.ascontiguousarray(out[window])
-        paint_veil(raster.faces, places, packed(veil.pixels), opacity, patch)
+        paint.paint_veil(raster.faces, places, packed(veil.pixels), opacity, patch)
         out[window] = patch
-
-    def _light(self, towards_lamp: np.ndarray) -> np.ndarray:
-        return 1 + self.shading * (towards_lamp.clip(-0.2) - 1)

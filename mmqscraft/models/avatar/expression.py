@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmqscraft.models.avatar.face import aligned, most_alike
-from mmqscraft.models.avatar.marks import STEADY_FACE
+from mmqscraft.models.avatar.marks import has_face
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.smoothing import averaged
 
@@ -24,7 +24,7 @@ class Expressions:
         self.shares = np.zeros(len(motion))
         if face is None or seen_face is None or motion.face is None:
             return
-        found = (motion.face[:, STEADY_FACE, 3] > 0).all(1)  # Other tools' faces have too few points.
+        found = has_face(motion)
         if frames := np.flatnonzero(found).tolist():
             candidates = motion.face[frames[:: len(frames) // CANDIDATES + 1], :, :3]
             self.reference = most_alike(candidates, face, aligned(seen_face[None], face)[1][0])

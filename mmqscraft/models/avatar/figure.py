@@ -8,7 +8,7 @@ import numpy as np
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar import marks, mesh
-from mmqscraft.models.avatar.body import Body, Region, template
+from mmqscraft.models.avatar.body import Body, Part, Region, template
 from mmqscraft.models.avatar.canvas import Canvas
 from mmqscraft.models.avatar.cutout import Cutout, cut_out
 from mmqscraft.models.avatar.face import face_field
@@ -110,7 +110,7 @@ def _build_and_pose(sightings: Sightings) -> tuple[Build, Pose]:
 def _with_face(landmarks: Motion, scale: float, head: np.ndarray, steady: np.ndarray) -> tuple[Body, np.ndarray | None]:
     """`head` is the head's map from rest, and `steady` the face's marks at rest."""
     plain = template()
-    if landmarks.face is None or not landmarks.face[0, :, 3].all():
+    if landmarks.face is None or not marks.has_face(landmarks)[0]:
         return plain.body, None
     seen = landmarks.face[0, :, :3] / scale
     seen[:, 2] += (mesh.moved(head[None], steady) - seen[marks.STEADY_FACE])[:, 2].mean()
@@ -127,11 +127,17 @@ def _with_lofts(canvas: Canvas, body: Body, skinning: np.ndarray, cutout: Cutout
         )
         waist = rows[cutout.skirt[rows.astype(int)].sum(1).argmin()]
         body = Lofter(canvas, body, skinning).with_skirt(cutout.skirt, waist)
+    lofter = Lofter(canvas, body, skinning)
     ears = places[marks.both('ear')].mean(0)
-    hanging = cutout.hair[max(int(ears[1] + LONG_HAIR * canvas.scale), 0) :]
-    bushy = np.ptp(np.flatnonzero(cutout.hair.any(0)) if cutout.hair.any() else 0) > BIG_HAIR * canvas.scale
-    if hanging.sum() > 0.001 * canvas.scale**2 or bushy:
-        body = Lofter(canvas, body, skinning).with_hair(cutout.hair, ears)
+    # A beard is no sign of hair at the back.
+    is_beard = canvas.grown(
+        rasterise(lofter.pixels, body.faces[body.face_parts == Part.HEAD], canvas.shape).covered, 0.004
+    )
+    is_beard[: max(int(ears[1]), 0)] = False
+    hair = canvas.opened(cutout.hair & ~is_beard, 0.003)
+    is_long = hair[max(int(ears[1] + LONG_HAIR * canvas.scale), 0) :].sum() > 0.0005 * canvas.scale**2
+    if is_long or hair.any(0).sum() > BIG_HAIR * canvas.scale:
+        body = lofter.with_hair(hair, ears)
     return body
 
 

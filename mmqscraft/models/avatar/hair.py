@@ -9,9 +9,11 @@ from mmqscraft.models.avatar.prompts import Prompter
 
 FOREHEAD = 0.035  # Metres around the face's mesh that may be skin or hair.
 BRIDGED = 0.025
+SHADES = 1, 0.6, 0.35  # Hair below the crown lies in shadow.
 # Log odds, beside those of a pixel's colour.
 IN_READING, OUT_OF_READING = 1.2, -0.7
 OFF_THE_BODY = 1.0
+BESIDE_FACE = 0.7
 PER_METRE_DOWN = -5.0
 
 
@@ -31,14 +33,16 @@ def hair_mask(prompter: Prompter, rest: np.ndarray) -> np.ndarray:
         return crown
     clothes = rest & (below > 0.16) & (below < 0.55) & canvas.grown(prompter.body, -0.01) & (from_head > 0)
     clothes &= (below > 0.36) | (np.abs(x - shoulders[0]) < 0.04 * canvas.scale) | (from_head > 0.13)
-    skin = canvas.grown(prompter.face, -0.01)
-    odds = likeness(canvas.image, sure, [clothes, skin])
+    skin = canvas.grown(prompter.face, -0.02) & (below < 0.06)
+    clothes &= (from_face > 0.09) | (np.abs(x - shoulders[0]) < 0.025 * canvas.scale)
+    odds = likeness(canvas.image, sure, [clothes, skin], SHADES)
     odds += PER_METRE_DOWN * (below - 0.1).clip(0) + OFF_THE_BODY * (~canvas.grown(prompter.body, 0.02) - 0.5)
     off = np.vstack([prompter.points('nose'), spread_over(canvas.grown(clothes, -0.03), 2)])
     if readings := prompter.readings(spread_over(sure, 4), off):
         odds += np.where(max(readings, key=lambda mask: odds[mask & rest].sum()), IN_READING, OUT_OF_READING)
+    odds += BESIDE_FACE * (from_face < 0.04)
     odds[crown] = np.where(from_face < FOREHEAD, likeness(canvas.image, sure, [skin]) + 0.5, 3)[crown]
     hair = (cv2.GaussianBlur(odds, (0, 0), 0.004 * canvas.scale) > 0) & rest & (from_face > 0)
     # An ear may lie between the hair above it and that beside the neck.
-    joined = touching(canvas.grown(hair, BRIDGED), sure)
+    joined = touching(canvas.grown(hair, BRIDGED), sure | (from_face < 0.001))
     return without_specks(hair & joined, 0.0002 * canvas.scale**2) & rest

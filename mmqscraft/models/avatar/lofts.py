@@ -54,13 +54,14 @@ class Lofter:
         showing = body.among(*LEGS, *FEET) & (self.pixels[:, 1] > np.interp(self.pixels[:, 0], columns, hems))
         ankles = body.vertices[body.among(*FEET), 1].min()
         cut = min(body.vertices[showing, 1].min(initial=np.inf) - HIDDEN_LEG, ankles - 0.1)
-        within = lower & (self.pixels[:, 1] > waist + 0.08 * metre) & (body.vertices[:, 1] < cut)
+        within = (body.among(*LEGS) | lower & (self.pixels[:, 1] > waist + 0.05 * metre)) & (body.vertices[:, 1] < cut)
         return replace(body, faces=body.faces[~within[body.faces].all(1)]).joined(skirt)
 
     def with_hair(self, mask: np.ndarray, ears: np.ndarray) -> Body:
         """What hangs behind the head and down the back. `ears` is the point between them."""
         body, metre = self.body, self.canvas.scale
-        top, bottom = np.flatnonzero(mask.any(1))[[0, -1]]
+        top, bottom = np.flatnonzero(mask.any(1))[[0, -1]].astype(float)
+        top += 0.012 * metre
         if bottom > ears[1] + 0.11 * metre:  # It reaches the shoulders, and goes on out of sight behind them.
             bottom = max(bottom, ears[1] + 0.26 * metre)
         rows = np.broadcast_to(top + (0.5 - 0.5 * np.cos(np.pi * _DOWN)) * (bottom - top), (RINGS, SEGMENTS))
@@ -131,5 +132,5 @@ def hair_weights(below_ears: np.ndarray) -> np.ndarray:
 
 def _closed(rings: np.ndarray) -> np.ndarray:
     """(RINGS, SEGMENTS, 3) as a list of points, with a tiny ring inside each end to shut it."""
-    top, bottom = (0.98 * rings[end].mean(0) + 0.02 * rings[outer] for end, outer in ((0, 0), (-4, -1)))
+    top, bottom = (0.98 * rings[end].mean(0) + 0.02 * rings[outer] for end, outer in ((0, 0), (RINGS // 3, -1)))
     return np.concatenate([top, *rings, bottom])

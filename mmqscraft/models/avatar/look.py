@@ -86,12 +86,18 @@ def _in_box(figure: Figure, points: np.ndarray) -> np.ndarray:
 def _veil(figure: Figure, sampler: Sampler, photo: np.ndarray) -> Veil:
     canvas, body, cutout = figure.canvas, figure.body, figure.cutout
     solid = rasterise(sampler.pixels, body.faces[body.face_regions <= Region.HEAD], canvas.shape)
-    skull = solid.covered & (body.face_parts[solid.faces] == Part.HEAD)
+    is_head = (
+        solid.covered
+        & (body.share('head')[body.faces[solid.faces, 0]] > 0.5)
+        & (body.face_parts[solid.faces] != Part.HAIR)
+    )
     reach = (
         cutout.hair
         | canvas.grown(cutout.head, 0.025) & ~canvas.grown(cutout.person & ~cutout.head, 0.008) & ~solid.covered
     )
-    share = cv2.GaussianBlur((reach & ~canvas.grown(skull, -0.004)) * np.float32(1), (0, 0), 0.002 * canvas.scale + 0.3)
+    share = cv2.GaussianBlur(
+        (reach & ~canvas.grown(is_head, -0.004)) * np.float32(1), (0, 0), 0.002 * canvas.scale + 0.3
+    )
     alpha = np.multiply(*(cv2.resize(each, photo.shape[1::-1]) for each in (share, figure.matte.opacity)))[..., None]
     pixels = np.dstack([photo * alpha, 255 * alpha]).round().astype(np.uint8)
 
@@ -104,13 +110,15 @@ def _veil(figure: Figure, sampler: Sampler, photo: np.ndarray) -> Veil:
     depth = carried_on(np.where(solid.covered, solid.depth, 0)[..., None], solid.covered)[..., 0]
     depth = cv2.GaussianBlur(
         cv2.erode(
-            np.where(skull, cv2.dilate(depth, np.ones((int(cell) + 1,) * 2)), depth), np.ones((int(cell) + 1,) * 2)
+            np.where(is_head, cv2.dilate(depth, np.ones((int(cell) + 1,) * 2)), depth), np.ones((int(cell) + 1,) * 2)
         ),
         (0, 0),
         cell / 2,
     )
     points = canvas.points(np.column_stack([grid[used], canvas.at(depth, grid[used]) - 2 * cell]))
     below = points[:, 1] - figure.build.rig.marks_in(figure.pose)[0, marks.both('ear'), 1].mean()
+    # A beard, and locks beside the face, go with the head.
+    below = np.minimum(below, 2 * canvas.at(canvas.distance(is_head), grid[used]))
     weights = hair_weights(below)
     vertices = mesh.unmoved(np.tensordot(weights, figure.skinning, 1), points)
     places = _in_box(figure, points) * (len(photo) / len(figure.matte.opacity))

@@ -7,7 +7,7 @@ import numpy as np
 from mmqscraft.models.avatar.skeleton import FINGERS, JOINT
 from mmqscraft.poses.mocap.armature import SIDES
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import BODY
+from mmqscraft.poses.skeleton import BODY, found
 
 # The points of the face's mesh that expressions hardly move: eye corners, nose, forehead, cheekbones and temples.
 STEADY_FACE = np.array([33, 133, 362, 263, 168, 6, 4, 2, 10, 151, 109, 338, 234, 454, 116, 345, 54, 284])
@@ -42,6 +42,7 @@ ERRORS = {
 }
 TRUNK_LEAN, LEG_LEAN = 0.3, 0.5  # As slopes.
 GUESSED = 0.12  # The trust in a joint that the detector did not see, but placed.
+TRUST = 3  # After x, y and z.
 OVERRULED = 0.15  # The trust left in the body's rough head and hand points where finer ones were found.
 
 
@@ -69,28 +70,13 @@ class Sightings(NamedTuple):
 
     @classmethod
     def of(cls, motion: Motion, pixels_per_metre: float) -> Sightings:
-        seen = np.zeros((len(motion), len(MARKS), 4))
-        seen[:, JOINTS[:, None], [0, 1, 3]] = motion.keypoints
-        seen[:, JOINTS, 3] = np.where(motion.keypoints[..., 2] > 0, 1, 0)
-        if motion.guesses is not None:
-            guessed = motion.guesses.any(-1)
-            trust = GUESSED * np.where(_in_frame(motion.guesses, motion.size), 1, 0.4)
-            seen[:, JOINTS, :2] = np.where(guessed[..., None], motion.guesses, seen[:, JOINTS, :2])
-            seen[:, JOINTS, 3] = np.maximum(seen[:, JOINTS, 3], guessed * trust)
-        if motion.depth is not None:
-            seen[:, JOINTS, 2] = motion.depth
-        for marks, found, sure in ((PALMS, motion.palms, 0.5), (HANDS, motion.hands, 0)):
-            if found is not None:
-                seen[:, marks] = found
-                seen[:, marks, 3] = np.where(found[..., 3] > sure, 1, GUESSED * (found[..., 3] > 0))
-        if motion.face is not None:
-            seen[:, FACE] = motion.face[:, STEADY_FACE]
-            seen[:, FACE, 3] = (seen[:, FACE, 3] > 0).all(1, keepdims=True)
+        seen = _gathered(motion)
         if not motion.exact:
             _stand_up(seen)
+            _drop_wild_guesses(seen)
         rough_hands = np.column_stack([PALMS, both('wrist')])
         for rough, fine in ((HEAD, FACE), *zip(rough_hands, HANDS, strict=True)):
-            seen[:, rough, 3] *= np.where(seen[:, fine[:1], 3] > 0, OVERRULED, 1)
+            seen[:, rough, TRUST] *= np.where(seen[:, fine[:1], TRUST] > 0, OVERRULED, 1)
         errors = _errors()
         if motion.exact:
             errors[:, 2] = errors[:, 0]
@@ -108,6 +94,48 @@ class Sightings(NamedTuple):
 
     def frames(self, chosen: slice | np.ndarray) -> Sightings:
         return Sightings(self.points[chosen], self.weights[chosen])
+
+
+def _gathered(motion: Motion) -> np.ndarray:
+    """(T, MARKS, 4): x, y, z and the trust in each mark."""
+    seen = np.zeros((len(motion), len(MARKS), 4))
+    joints = seen[:, : len(BODY)]
+    joints[..., :2] = motion.keypoints[..., :2]
+    known = found(motion.keypoints)
+    sure = known & (_in_frame(joints[..., :2], motion.size) | motion.exact)
+    if motion.guesses is not None:
+        guessed = motion.guesses.any(-1)
+        joints[guessed, :2] = motion.guesses[guessed]
+        known |= guessed
+    joints[..., TRUST] = np.where(
+        sure, 1, known * np.where(_in_frame(joints[..., :2], motion.size), GUESSED, GUESSED / 2)
+    )
+    if motion.depth is not None:
+        joints[..., 2] = motion.depth
+    if motion.palms is not None:
+        seen[:, PALMS] = motion.palms
+        seen[:, PALMS, TRUST] = np.where(motion.palms[..., 3] > 0.5, 1, GUESSED * (motion.palms[..., 3] > 0))
+    if motion.hands is not None:
+        seen[:, HANDS] = motion.hands
+        seen[:, HANDS, TRUST] = motion.hands[..., 3] > 0
+    if motion.face is not None:
+        seen[:, FACE] = motion.face[:, STEADY_FACE]
+        seen[:, FACE, TRUST] = has_face(motion)[:, None]
+    return seen
+
+
+def has_face(motion: Motion) -> np.ndarray:
+    """(T,) bool. The faces of other tools have too few points to count."""
+    return np.zeros(len(motion), bool) if motion.face is None else (motion.face[:, STEADY_FACE, 3] > 0).all(1)
+
+
+def _drop_wild_guesses(seen: np.ndarray) -> None:
+    """In a close-up, the detector's guesses at the limbs are anywhere. The limbs hang at ease instead."""
+    close_up = (seen[:, both('hip'), TRUST] < 1).all(1)
+    seen[np.ix_(close_up, range(MARK['left_knee'], len(BODY)), [TRUST])] = 0
+    for elbow, wrist, palm, hand in zip(both('elbow'), both('wrist'), PALMS, HANDS, strict=True):
+        unseen = (seen[:, [elbow, wrist, hand[0]], TRUST] < 1).all(1)
+        seen[np.ix_(close_up & unseen, [elbow, wrist, *palm], [TRUST])] = 0
 
 
 def _stand_up(seen: np.ndarray) -> None:
@@ -140,4 +168,6 @@ def _errors() -> np.ndarray:
 
 
 def _in_frame(points: np.ndarray, size: tuple[int, int] | None) -> np.ndarray:
-    return ((points >= 0) & (points <= (size or np.inf))).all(-1)
+    if size is None:
+        return np.ones(points.shape[:-1], bool)
+    return ((points >= 0) & (points <= size)).all(-1)

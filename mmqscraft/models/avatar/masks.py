@@ -47,10 +47,21 @@ def without_specks(mask: np.ndarray, area: float) -> np.ndarray:
     return mask
 
 
-def likeness(image: np.ndarray, own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
-    """For each pixel, the log of how much likelier its colour is in one mask than in any of the others."""
-    levels = cv2.cvtColor(image, cv2.COLOR_RGB2Lab) // (256 // np.array(_BINS)).astype(np.uint8)
-    bins = np.ravel_multi_index(tuple(np.moveaxis(levels, -1, 0)), _BINS)
-    shares = (np.bincount(bins[mask], minlength=np.prod(_BINS)) / max(mask.sum(), 1) for mask in (own, *others))
+def likeness(
+    image: np.ndarray, own: np.ndarray, others: list[np.ndarray], lights: tuple[float, ...] = (1,)
+) -> np.ndarray:
+    """For each pixel, the log of how much likelier its colour is in one mask than in any of the others.
+
+    The first mask's colours count at each of these strengths of light.
+    """
+    bins = _bins(image)
+    lit = _bins(np.multiply.outer(lights, image[own]).astype(np.uint8)).ravel() if own.any() else bins[own]
+    samples = lit, *(bins[mask] for mask in others)
+    shares = (np.bincount(sample, minlength=np.prod(_BINS)) / max(len(sample), 1) for sample in samples)
     mine, *theirs = (gaussian_filter(share.reshape(_BINS), 0.7).ravel() + 2e-4 for share in shares)
     return np.log(mine / np.max(theirs, axis=0)).clip(-3, 3).astype(np.float32)[bins]
+
+
+def _bins(image: np.ndarray) -> np.ndarray:
+    levels = cv2.cvtColor(image, cv2.COLOR_RGB2Lab) // (256 // np.array(_BINS)).astype(np.uint8)
+    return np.ravel_multi_index(tuple(np.moveaxis(levels, -1, 0)), _BINS)

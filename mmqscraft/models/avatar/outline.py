@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mmqscraft.models.avatar import mesh
-from mmqscraft.models.avatar.body import FEET, HANDS, Body, Part, Region, template
+from mmqscraft.models.avatar.body import FEET, HANDS, LEGS, Body, Part, Region, template
 from mmqscraft.models.avatar.canvas import Canvas
 from mmqscraft.models.avatar.kinematics import apply
 from mmqscraft.models.avatar.raster import rasterise
@@ -15,7 +15,7 @@ from mmqscraft.poses.mocap.armature import unit
 
 # Each round's stiffness, and how far it looks for the outline, in metres.
 GIRTH_ROUNDS = ((1.5, 0.16), (0.6, 0.08))
-DETAIL_ROUNDS = ((0.6, 0.05), (0.15, 0.03), (0.04, 0.015))
+DETAIL_ROUNDS = ((0.6, 0.05), (0.2, 0.03), (0.08, 0.015))
 THINNEST, THICKEST = -0.012, 0.13
 SHOE, TROUSER_LEG = 0.012, 0.05
 LIKE_ITS_TWIN = 0.25
@@ -57,6 +57,9 @@ class Outline:
         lofted = body.among(Part.HAIR, Part.SKIRT)
         thickest = THICKEST + (TROUSER_LEG - THICKEST) * body.share('left_knee', 'right_knee')
         thickest[body.among(*FEET)] = SHOE
+        # The outline of a limb that points at the camera says little about its girth.
+        flatness = np.where(body.among(*LEGS), np.linalg.norm(unit(linear[:, :, 1])[:, :2], axis=1) ** 2, 1).clip(0.3)
+        thickest *= flatness
         swell = np.zeros((len(free), 1))
         for stiffness, reach in GIRTH_ROUNDS:
             pulls = self._pulls(body, body.vertices + swell * outwards, edges, reach)
@@ -67,7 +70,13 @@ class Outline:
         vertices = body.vertices + swell * outwards
         for stiffness, reach in DETAIL_ROUNDS:
             pulls = self._pulls(body, vertices, edges, reach)
-            shifts = self._field(body, pulls, pulls.directions * pulls.distances[:, None], stiffness, free)
+            shifts = self._field(
+                body,
+                pulls,
+                pulls.directions * np.minimum(pulls.distances, reach * flatness[pulls.vertices] ** 2)[:, None],
+                stiffness,
+                free,
+            )
             vertices = vertices + apply(to_rest[..., :2], shifts)
         return replace(body, vertices=vertices.astype(np.float32))
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.blur import streaked
-from mmqscraft.models.avatar.drawing import Drawing, Shape
+from mmqscraft.models.avatar.drawing import Box, Drawing, Shape
 from mmqscraft.models.avatar.expression import Expressions
-from mmqscraft.models.avatar.face import face_field
 from mmqscraft.models.avatar.shadows import FLOOR_MARGIN, Shadow, cast_on_floor, floor_shadows
 from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.models.avatar.swing import LONGEST_PAUSE, Swing
@@ -33,7 +32,7 @@ class Moment(NamedTuple):
         around_feet = (shadow.middle + sign * FLOOR_MARGIN for shadow in self.shadows for sign in (-1, 1))
         return np.array([(x.min(), y.min()), (x.max(), y.max()), *around_feet])
 
-    def drawn(self, scale: float, box: tuple[int, int, int, int]) -> np.ndarray:
+    def drawn(self, scale: float, box: Box) -> np.ndarray:
         pixels = self.drawing.draw(self.shape, scale, box)
         pixels = streaked(pixels, self.shape.points[SPARSE, :2] * scale - box[:2], self.velocities, scale)
         for shadow in self.shadows:
@@ -58,8 +57,7 @@ class Performance:
         """`gap` is the seconds since the frame before."""
         if frame != self.frame + 1 or gap > LONGEST_PAUSE:
             gap = np.inf
-        moves = self.expressions[frame]
-        shape = self.drawing.shape(skinning, None if moves is None else face_field()(moves))
+        shape = self.drawing.shape(skinning, self.expressions[frame])
         self.body_swing(shape.points, gap)
         self.veil_swing(shape.veil, gap)
         velocities = (shape.points[SPARSE, :2] - self.points[SPARSE, :2]) / gap

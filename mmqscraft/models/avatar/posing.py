@@ -33,7 +33,7 @@ from mmqscraft.poses.motion import Motion
 BODY_MARKS = np.concatenate([marks.JOINTS, marks.PALMS.ravel(), marks.KNUCKLES.ravel(), marks.FACE])
 BODY_STEPS, HAND_STEPS = 8, 5
 STRETCH, OVERLAP = 64, 6  # Frames that are solved together, and those beyond them that have a say.
-BUILD_LEEWAY = 2.5  # People differ so many times more than one person seems to, from frame to frame.
+BUILD_LEEWAY = 1.6  # People differ so many times more than one person seems to, from frame to frame.
 LIMBS = (('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'))
 _SPANS = [
     *([MARK[f'{side}_{a}'], MARK[f'{side}_{b}']] for side in SIDES for limb in LIMBS for a, b in (limb[:2], limb[1:])),

@@ -9,6 +9,7 @@ from mmqscraft.models.avatar.prompts import Prompter
 # In metres.
 WIDER_THAN_LEGS = 0.46
 ABOVE_ANKLES = 0.16
+SHORTEST = 0.07  # Below the crotch. Thighs touch further down than that.
 SAME_CLOTH = 18  # Levels.
 
 
@@ -36,7 +37,11 @@ def skirt_mask(prompter: Prompter, person: np.ndarray, rest: np.ndarray) -> np.n
     hem = wide[-1]
     spans = hem > crotch[1] + 0.03 * metre and gap > crotch[1] + 0.7 * (hem - crotch[1])
     flares = np.percentile(widths[wide], 30) > WIDER_THAN_LEGS
-    ends = hem < ankles[:, 1].min() - ABOVE_ANKLES * metre and not _goes_on(prompter, rest, hem)
+    ends = (
+        hem > crotch[1] + SHORTEST * metre
+        and hem < ankles[:, 1].min() - ABOVE_ANKLES * metre
+        and not _goes_on(prompter, rest, hem)
+    )
     hems = np.where(garment.any(0), len(rows) - garment[::-1].argmax(0), crotch[1])
     hanging = (rows[:, None] < hems) & (rows > hips[:, 1].min() - 0.05 * metre)[:, None]
     cloth = touching(canvas.opened(rest & hanging, 0.025), garment)

@@ -57,25 +57,27 @@ class Sampler:
         )
         self.inner = canvas.grown(cutout.person, -0.005)
         shoulders = figure.build.rig.joints[SKELETON.both('shoulder')]
-        self.from_shoulder = np.linalg.norm(body.vertices[:, None] - shoulders, axis=-1).min(1)
+        self.from_shoulder = np.linalg.norm(body.vertices[:, None] - shoulders + (0, 0.04, 0), axis=-1).min(1)
 
     def sample(self, part: Part, chart: Chart) -> Sample:
         canvas, cutout, body = self.figure.canvas, self.figure.cutout, self.figure.body
         values, on_surface = chart.unwrapped(
-            np.column_stack([self.pixels, self.facing, self.from_shoulder, body.scalp])
+            np.column_stack([self.pixels, self.facing, self.from_shoulder, body.scalp, body.share('head')])
         )
         places, facing, from_shoulder, scalp = values[..., :3], values[..., 3], values[..., 4], values[..., 5]
         allowed, depth = self._claim(part)
         slack = DEPTH_SLACK * canvas.scale
         shown = canvas.at(allowed, places) & (places[..., 2] < canvas.at(depth, places) + slack)
         # At the shoulder, sleeve and trunk are one surface, and no mask can part them.
-        joined = (from_shoulder < 0.13) & (places[..., 2] < canvas.at(self.whole_depth, places) + slack)
+        joined = (from_shoulder < 0.11) & (places[..., 2] < canvas.at(self.whole_depth, places) + slack)
         if part in (Part.TRUNK, *ARMS):
             shown |= joined & ~canvas.at(canvas.grown(cutout.hair | cutout.hands[0] | cutout.hands[1], 0.005), places)
+        if part == Part.HEAD:  # Hair before the neck is the veil's.
+            shown &= (values[..., 6] > 0.5) | ~canvas.at(cutout.hair, places)
         seen = on_surface & shown & (facing > -0.15) & canvas.holds(places)
         good = seen & (facing > HEAD_ON) & canvas.at(self.inner, places)
         colours = cv2.remap(self.image, places[..., :2] - 0.5, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
-        hair = np.where(good, canvas.at(cutout.hair, places), np.where(on_surface, scalp, 1))
+        hair = np.where(good, canvas.at(cutout.hair, places), scalp)
         return Sample(colours.astype(np.float32), seen, good * facing, hair.astype(np.float32))
 
     def skin(self, side: int | None = None) -> np.ndarray:
@@ -145,7 +147,7 @@ def atlas_of(
         pictures[part] = np.dstack([colours, alpha])
     white = np.full(3, min(1.05 * sampler.skin().max(), 235))
     swatches = {HANDS[0]: sampler.skin(0), HANDS[1]: sampler.skin(1), Part.EYES: 0.7 * white, Part.MOUTH: white}
-    swatches |= {foot: np.median(pictures[leg][-1, :, :3], axis=0) * 0.6 for leg, foot in zip(LEGS, FEET, strict=True)}
+    swatches |= {foot: np.median(pictures[leg][-1, :, :3], axis=0) for leg, foot in zip(LEGS, FEET, strict=True)}
     pictures |= {part: np.tile([*colour, 255], (SWATCH, SWATCH, 1)) for part, colour in swatches.items()}
     return _packed(pictures, charts, sampler.figure.body.face_parts)
 
