@@ -13,6 +13,7 @@ from mmqscraft.models.avatar.skeleton import BEND, CHANNELS, JOINT, SKELETON
 from mmqscraft.poses.mocap.armature import SIDES, unit
 
 FORWARDS = np.array([0, 0, -1.0])
+FINER = {Part.HEAD: 1.5}  # Times the others' texels a metre.
 GUTTER = 4  # Texels.
 OVERHANG = 0.25  # Of a chart's width. Triangles across the seam reach so far past its right edge.
 
@@ -54,7 +55,7 @@ def charts_of(body: Body, rig: Rig, texels_per_metre: float) -> dict[Part, Chart
     charts = {}
     for part, axis in _axes(pose.places[0]).items():
         if len(faces := body.faces[body.face_parts == part]):
-            density = texels_per_metre * (1.5 if part == Part.HEAD else 1)
+            density = texels_per_metre * FINER.get(part, 1)
             charts[part] = _chart(vertices, faces, axis, density)
     return charts
 

@@ -1,18 +1,20 @@
 """Shaping the head after a face's mesh, and moving it with a driver's expressions."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from mmqscraft.models.avatar.body import Part, template
+from mmqscraft.models.avatar.body import Body, Part, template
 from mmqscraft.models.avatar.marks import STEADY_FACE
 
 ANCHORING = 25.0
 FADING = 0.01  # How quickly a change dies away from the face.
 # Pairs of points whose distances tell one expression from another: lips, mouth corners, eyelids and brows.
 GAPS = np.array([(13, 14), (61, 291), (159, 145), (386, 374), (105, 133), (334, 362), (2, 152)])
+JAW = np.array([132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361])  # Ear to ear.
 POSE_MATTERS = 0.004  # Metres of those gaps that count as much as a radian's turn of the head.
 
 
@@ -36,6 +38,13 @@ class FaceField:
 
 
 face_field = cache(FaceField)
+
+
+def shaped(body: Body, face: np.ndarray) -> Body:
+    """The plain body, with a head that has this (468, 3) mesh."""
+    vertices = body.vertices.copy()
+    vertices[face_field().vertices] += face_field()(face - template().face_points)
+    return replace(body, vertices=vertices)
 
 
 def aligned(faces: np.ndarray, to: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -62,8 +62,8 @@ def pixels_per_metre(rig: Rig, motion: Motion) -> float:
     return float(np.percentile(known, 65)) if len(known) else 1.0
 
 
-def measure_build(rig: Rig, sightings: Sightings) -> tuple[Build, np.ndarray]:
-    """The proportions that suit some unrelated frames, and the postures in those."""
+def measure_build(rig: Rig, sightings: Sightings) -> Build:
+    """The proportions that suit some unrelated frames."""
     ease = usual_posture()
     apart = np.full(len(sightings.points) - 1, np.inf)
     prior = Prior.around(ease, BODY_FREEDOMS, apart)
@@ -77,7 +77,7 @@ def measure_build(rig: Rig, sightings: Sightings) -> tuple[Build, np.ndarray]:
     typical = np.median(postures, axis=0)
     ease[1:, ACROSS:] = ((typical + typical[_MIRRORED]) / 2)[1:, ACROSS:]
     ease[0, SIZE] = typical[0, SIZE]
-    return Build(rig, ease), postures
+    return Build(rig, ease)
 
 
 def calibrated(build: Build, posture: np.ndarray, sightings: Sightings, chosen: np.ndarray) -> Build:

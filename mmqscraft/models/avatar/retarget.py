@@ -29,6 +29,7 @@ TOUCHING = 0.33  # Metres. A hand nearer than this to a part of the body keeps i
 MARGIN = 0.1  # Metres between the trunk or the feet and the picture's edge.
 SMALLEST = 0.7  # The least share of their size to which someone shrinks to fit into the picture.
 SAME_POSE = 0.02  # Metres between two poses' joints, on average.
+SAME_SIZE = 0.15  # A driver's size seems to change by so much with their posture alone.
 NOSE = MARK['nose']
 ANKLES, HIPS, SHOULDERS, ELBOWS, GRIPS = (marks.both(name) for name in ('ankle', 'hip', 'shoulder', 'elbow', 'middle1'))
 TOES = marks.both('big_toe')
@@ -49,7 +50,7 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     motion = joined_shots(motion)
     scale = pixels_per_metre(template().rig, motion)
     sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
-    driver, _ = measure_build(template().rig, sample)
+    driver = measure_build(template().rig, sample)
     theirs = np.concatenate([postures.astype(np.float32) for postures in stretches(driver, motion, scale)])
     opening = motion.times <= motion.times[0] + 1
     their_size = np.median(theirs[opening, 0, SIZE])
@@ -59,7 +60,8 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
 
     ours = _with_own_lengths(theirs, driver, figure, shown)
     if steps:  # They come nearer and go away as the driver does.
-        ours[:, 0, SIZE] += theirs[:, 0, SIZE] - their_size
+        growth = theirs[:, 0, SIZE] - their_size
+        ours[:, 0, SIZE] += growth - SAME_SIZE * np.tanh(growth / SAME_SIZE)
     ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
     their_places = ratio * _places(driver, theirs)
     # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
