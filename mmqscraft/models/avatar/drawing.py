@@ -72,8 +72,8 @@ class Drawing:
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
         head = skinning[JOINT['head'], :, :3]
-        # Long hair lags behind a turning head, and must not pass through the face.
-        points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], 0)
+        # Long hair lags behind a turning head, and must pass through neither the face nor the back.
+        points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], -0.7)
         turn = head @ np.linalg.inv(self.own_skinning[JOINT['head'], :, :3])
         return Shape(
             points=points,

@@ -126,10 +126,10 @@ def _with_beard(canvas: Canvas, hair: np.ndarray, face: np.ndarray) -> np.ndarra
     outwards = unit((face[JAW] - face[marks.STEADY_FACE].mean(0)) * (1, 1, 0))
     steps = np.arange(0.004, LONGEST_BEARD, 0.002)
     is_hair = canvas.at(hair, canvas.pixels(face[JAW, None] + steps[:, None] * outwards[:, None]))
-    lengths = 0.002 * is_hair.argmin(1)
+    lengths = (steps * is_hair).max(1) * ~is_hair[:, -1]
     bearded = face.copy()
     if lengths[len(JAW) // 2] > 0:  # At the chin.
-        bearded[JAW] += np.convolve(lengths + 0.004, [0.25, 0.5, 0.25], 'same')[:, None] * outwards
+        bearded[JAW] += np.convolve(lengths, [0.25, 0.5, 0.25], 'same')[:, None] * outwards
     return bearded
 
 

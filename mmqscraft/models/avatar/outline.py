@@ -11,6 +11,7 @@ from mmqscraft.models.avatar.body import FEET, HANDS, LEGS, Body, Part, Region, 
 from mmqscraft.models.avatar.canvas import Canvas
 from mmqscraft.models.avatar.kinematics import apply
 from mmqscraft.models.avatar.raster import rasterise
+from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.poses.mocap.armature import unit
 
 # Each round's stiffness, and how far it looks for the outline, in metres.
@@ -21,6 +22,7 @@ SHOE, TROUSER_LEG = 0.012, 0.05
 LIKE_ITS_TWIN = 0.25
 FLATTER = 0.8  # Loose clothes hang out at the sides more than in front and behind.
 TUCKED = 0.012  # How far a part goes on behind the one that hides it.
+ARMPIT = 0.065
 NOBODY = -1
 
 
@@ -101,6 +103,7 @@ class Outline:
         on_fold = np.unique(edges[(front[edges[:, 2]] != front[edges[:, 3]]) & (edges[:, 3] >= 0), :2])
         directions = unit(mesh.blurred(mesh.normals(pixels, body.faces), body.average, 2)[:, :2])
         found = []
+        on_fold = on_fold[~_in_armpit(body)[on_fold]]
         is_trunk = body.among(Part.TRUNK)
         groups = [(region, (body.regions == region) & ~is_trunk, body.face_regions == region) for region in Region]
         # The trunk fills the top of a skirt, or there would be a step at the waist.
@@ -149,3 +152,11 @@ class Outline:
         return cv2.remap(
             self.matte, (places - 0.5).astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
+
+
+def _in_armpit(body: Body) -> np.ndarray:
+    """A fold there belongs to the photo's pose. Fitted, it would be a spike when the arm is raised."""
+    joints = template().rig.joints
+    armpit = joints[JOINT['left_shoulder']] + np.array([0, 0.1, 0])
+    x, y, _ = body.vertices.T
+    return np.hypot(np.abs(x) - armpit[0], y - armpit[1]) < ARMPIT
