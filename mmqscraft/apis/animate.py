@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mmqscraft.apis.detector import load_detector
-from mmqscraft.apis.portraits import read_portraits
+from mmqscraft.apis.portraits import read_portraits, warn_if_faceless
 from mmqscraft.apis.pose import Driver, is_capture_path, motion_of, open_driver
 from mmqscraft.apis.scene import PreparedDriver, PreparedPhoto, Scene
 from mmqscraft.devices import pick_device, return_freed_memory
@@ -17,8 +17,7 @@ from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture
 from mmqscraft.media.sound import has_usable_sound
 from mmqscraft.media.video import DEFAULT_FPS, Video, VideoFile, is_video_path
 from mmqscraft.media.writers import PICTURE_SUFFIXES, Output
-from mmqscraft.models.catalogue import DEFAULT_MODEL, SHIPPED, renderer_type
-from mmqscraft.models.model_file import load_model
+from mmqscraft.models.catalogue import DEFAULT_MODEL, SHIPPED, open_model, renderer_type
 from mmqscraft.models.renderer import RenderOptions
 from mmqscraft.poses.files.keypoints import is_keypoints_path
 from mmqscraft.poses.motion import Motion
@@ -56,7 +55,7 @@ class Animator:
         self.detector_choice = detector
         model = DEFAULT_MODEL if model is None else model
         self.path = SHIPPED.get(model, model)
-        self.model = None if self.path is None else load_model(self.path)
+        self.model = None if self.path is None else open_model(self.path)
         self.renderer_type = renderer_type(self.model)
 
     @cached_property
@@ -127,6 +126,8 @@ class Animator:
         """
         details = self.renderer_type.details
         portraits = read_portraits([photo, *more_photos], lambda: self.detector, details, size, max_size, photo_pose)
+        if self.model is None:
+            warn_if_faceless(photo, portraits)
         return_freed_memory()
         renderer = self.renderer_type(portraits, self.model, options or self.options)
         return PreparedPhoto(portraits[0], renderer, _files([photo, photo_pose, *more_photos]))

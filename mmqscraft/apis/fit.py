@@ -1,93 +1,73 @@
-"""Videos in, a model that knows their people better out, within a time limit."""
+"""Videos in, the avatars of their people out, from all the sides that they show."""
 
-import json
 import logging
+import math
 import os
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from mmqscraft.apis.prepare import clip_data
-from mmqscraft.compat import require_extra
-from mmqscraft.datasets.bodies.clips import rendered_clip
-from mmqscraft.datasets.clip_file import SUFFIX
 from mmqscraft.datasets.videos import find_videos
 from mmqscraft.errors import UserError
-from mmqscraft.files import PathLike, existing, write_bytes
+from mmqscraft.files import PathLike, existing
 from mmqscraft.media.excerpt import Excerpt
 from mmqscraft.media.video import Video, open_video
+from mmqscraft.models.avatar.likeness import matching
+from mmqscraft.models.avatar.people_file import save_people
+from mmqscraft.models.avatar.selection import MOST_VIEWS, Verdict, best_photo, judge, more_views
+from mmqscraft.models.avatar.takes import LEAST_FRAMES, Take, takes_of
 from mmqscraft.models.model_file import check_model_output
-from mmqscraft.poses.cleaning import corrected
-from mmqscraft.poses.skeleton import is_person
-from mmqscraft.progress import with_progress
+from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.detectors import build_detector
-from mmqscraft.tracking.video import track_video
+from mmqscraft.tracking.detectors.base import PoseDetector
+from mmqscraft.tracking.video import track_everyone
 
 logger = logging.getLogger(__name__)
 
 MIN_MINUTES, MAX_MINUTES = 0.5, 7 * 24 * 60
-PREPARING, RENDERING = 0.25, 0.08  # The most of the time that each may take.
-REHEARSED = range(40, 640)  # Looks that the starter was trained on.
-SECONDS_PER_FRAME = 0.08  # To prepare one, roughly.
-FRAMES_PER_SECOND, LEAST_FRAMES, MOST_FRAMES = 8, 16, 4000  # Of each video.
-CLIP_SIDE = 384
-HELD_OUT = 0.12  # The end of each video.
+WATCHING, CHOOSING = 0.5, 0.85  # The shares of the time by which each must end. Judging and writing take the rest.
+FRAMES_PER_SECOND, FRAMES = 15, (64, 600)  # Tracked in each video; the least and the most.
+MOST_PEOPLE, MOST_TAKES = 16, 8  # Takes of each. Their frames are kept in memory.
 
 
 class Fitted(NamedTuple):
-    """The losses are on the held-out frames: the starter's, and the written model's."""
-
-    path: Path
-    steps: int
-    before: float
-    after: float
+    path: Path | None  # None if there was no gain, and so nothing was written.
+    people: list[tuple[str, Verdict]]  # The video that first shows each, and the gain. Only those with one are stored.
 
 
 def fit(
-    videos: PathLike | Sequence[PathLike],
-    out: PathLike,
-    minutes: float,
-    options: Mapping[str, Any] | None = None,
-    progress: bool = False,
-    started: float | None = None,
+    videos: PathLike | Sequence[PathLike], out: PathLike, minutes: float | None = None, *, progress: Progress = False
 ) -> Fitted:
-    """Fine-tunes the starter model. The minutes count from `started`, in seconds since 1970, or else from now."""
-    if not MIN_MINUTES <= minutes <= MAX_MINUTES:
+    """Stops when there is no more to gain, or else after about so many minutes."""
+    if minutes is not None and not MIN_MINUTES <= minutes <= MAX_MINUTES:
         raise UserError(f'minutes {minutes}: must be between {MIN_MINUTES} and {MAX_MINUTES}')
-    deadline = (started or time.time()) + 60 * minutes
+    start = time.time()
+    seconds = math.inf if minutes is None else 60 * minutes
     roots = [existing(root) for root in ([videos] if isinstance(videos, str | os.PathLike) else videos)]
     paths = _video_paths(roots)
     out = check_model_output(out, [root for root in roots if root.is_file()])
-    require_extra()
-    from mmqscraft.engine.recipe import Recipe
-    from mmqscraft.engine.running import train
-
-    with tempfile.TemporaryDirectory(prefix='mmqscraft-fit-') as scratch:
-        data, scores = Path(scratch, 'data'), Path(scratch, 'scores.json')
-        if not (count := _prepare(paths, data / 'train', time.time() + 60 * minutes * PREPARING, progress)):
-            raise UserError(
-                f'{", ".join(map(str, roots))}: no video shows a person in {LEAST_FRAMES // 2} frames or more'
-            )
-        _rehearse(data / 'train', (count + 1) // 2, time.time() + 60 * minutes * RENDERING)
-        held_out = {'root': str(data), 'span': (1 - HELD_OUT, 1), 'photo_span': (0, 1), 'cropped': 0.0}
-        budget = {'type': 'BudgetHook', 'deadline': deadline - 2, 'held_out': held_out, 'progress': progress}
-        budget |= {'samples': int(np.clip(8 * minutes, 8, 160)), 'out': str(out), 'scores': str(scores)}
-        settings = {'train_dataloader.dataset.span': (0, 1 - HELD_OUT), 'default_hooks.budget': budget}
-        train(Recipe('stages/layered_fit', Path(scratch, 'run'), data, settings | dict(options or {})))
-        history = json.loads(scores.read_text())
-    return Fitted(out, history[-1][0], history[0][1], min(score for _, score in history))
-
-
-def _rehearse(folder: Path, videos: int, deadline: float) -> None:
-    """Adds rendered people, to be drawn as often as so many videos. Without them, the model forgets other clothes."""
-    for look in REHEARSED:
-        write_bytes(folder / f'rendered{look % videos}#{look}{SUFFIX}', rendered_clip(look))
-        if time.time() > deadline:
-            break
+    opened = [open_video(path) for path in paths]  # A damaged one stops the work before it starts.
+    detector = build_detector('mediapipe')
+    if not (people := _people(opened, detector, start + WATCHING * seconds, progress)):
+        raise UserError(f'{", ".join(map(str, roots))}: no video shows a person clearly in {LEAST_FRAMES} frames')
+    verdicts = []
+    kept = []
+    for number, takes in enumerate(people):
+        deadline = _share(start + CHOOSING * seconds, len(people) - number)
+        first = best_photo(takes[0])
+        more = more_views(takes, first, deadline)
+        views = [first, *with_progress(more, MOST_VIEWS - 1, f'Adding views of person {number}', progress)]
+        verdict = judge(takes, views)
+        verdicts.append((takes[0].name, verdict))
+        if verdict.is_gain:
+            kept.append([view.figure for view in views])
+        takes.clear()  # With the frames go the figures that were tried and not kept.
+    if kept:
+        save_people(kept, detector.name, out)
+    return Fitted(out if kept else None, verdicts)
 
 
 def _video_paths(roots: Sequence[Path]) -> list[Path]:
@@ -99,29 +79,47 @@ def _video_paths(roots: Sequence[Path]) -> list[Path]:
     return list(paths.values())
 
 
-def _prepare(paths: Sequence[Path], folder: Path, deadline: float, progress: bool) -> int:
-    """Prepares as many frames of as many videos as there is time for, spread evenly. Returns how many videos."""
-    most = max(int((deadline - time.time()) / SECONDS_PER_FRAME / LEAST_FRAMES), 1)
-    if len(paths) > most:
-        logger.warning('there is time for only %d of the %d videos; allow more minutes to use all', most, len(paths))
-        paths = [paths[index] for index in np.linspace(0, len(paths) - 1, most).astype(int)]
-    videos: list[Video] = [open_video(path) for path in paths]  # A damaged one stops the work before it starts.
-    detector, written = build_detector('mediapipe'), 0
-    for index, video in enumerate(with_progress(videos, len(videos), 'Preparing clips', progress)):
-        seconds = (deadline - time.time()) / (len(videos) - index)
-        count = min(seconds / SECONDS_PER_FRAME, video.duration * FRAMES_PER_SECOND, MOST_FRAMES)
-        # Finding the poses is the first of three passes, and about half of the work.
-        excerpt = Excerpt(video, max(int(count), LEAST_FRAMES), LEAST_FRAMES, time.time() + seconds / 2)
+def _people(videos: Sequence[Video], detector: PoseDetector, deadline: float, progress: Progress) -> list[list[Take]]:
+    """Each person's takes."""
+    people: list[list[Take]] = []
+    for number, video in enumerate(videos):
+        if people and time.time() > deadline:
+            logger.warning('there was time for only %d of the %d videos; allow more minutes', number, len(videos))
+            break
         try:
-            keypoints = corrected(track_video(excerpt, detector, person=0)).keypoints
-            if (shown := is_person(keypoints)).sum() < LEAST_FRAMES // 2:
-                raise UserError(f'{video.name}: a person is seen in only {shown.sum()} frames')
+            takes = _takes(video, detector, _share(deadline, len(videos) - number), progress)
         except UserError as error:
             if len(videos) == 1:
                 raise
             logger.warning('skipped %s', error)
             continue
-        excerpt.keep(shown)
-        write_bytes(folder / f'{index}{SUFFIX}', clip_data(excerpt, keypoints[shown], CLIP_SIDE, True, detector.name))
-        written += 1
-    return written
+        for take in sorted(takes, key=lambda take: -len(take.stills)):
+            if people and time.time() > deadline:
+                logger.warning('%s: there was no time for all of its people and shots; allow more minutes', video.name)
+                break
+            _assign(take, people)
+    return people
+
+
+def _takes(video: Video, detector: PoseDetector, deadline: float, progress: Progress) -> list[Take]:
+    count = int(np.clip(round(video.duration * FRAMES_PER_SECOND), *FRAMES))
+    excerpt = Excerpt(video, count, 2 * LEAST_FRAMES, deadline)
+    if not (takes := takes_of(excerpt, track_everyone(excerpt, detector, progress))):
+        raise UserError(f'{video.name}: nobody is seen clearly, with both shoulders, in {LEAST_FRAMES} frames')
+    return takes
+
+
+def _assign(take: Take, people: list[list[Take]]) -> None:
+    """To the person whom it shows, who may be a new one."""
+    person = matching(best_photo(take).figure, [[best_photo(each).figure for each in takes] for takes in people])
+    if person is None and len(people) < MOST_PEOPLE:
+        people.append([take])
+    elif person is not None and len(people[person]) < MOST_TAKES:
+        people[person].append(take)
+    else:
+        logger.warning('%s: left out a shot; the limit is %d people, in %d each', take.name, MOST_PEOPLE, MOST_TAKES)
+
+
+def _share(deadline: float, jobs: int) -> float:
+    """When the first of so many equal jobs must end."""
+    return time.time() + (deadline - time.time()) / jobs

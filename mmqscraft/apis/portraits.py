@@ -62,10 +62,13 @@ def read_portraits(
         scale = standing_height(portraits[0].keypoints) / standing_height(other.keypoints)
         longest = max(round(scale * max(size_of(other.image))), MIN_SIDE)
         portraits.append(other.resized(capped_size(size_of(other.image), longest)))
-    if details and all(map(_is_from_behind, portraits)):
-        name = _name(photos[0], 'the photo')
-        logger.warning('%s: seen from behind, so the person will have no face; add their front with --photo', name)
     return portraits
+
+
+def warn_if_faceless(photo: Picture, portraits: Sequence[Portrait]) -> None:
+    if all(map(_is_from_behind, portraits)):
+        name = _name(photo, 'the photo')
+        logger.warning('%s: seen from behind, so the person will have no face; add their front with --photo', name)
 
 
 def _name(photo: Picture, unnamed: str) -> str:

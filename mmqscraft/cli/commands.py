@@ -4,7 +4,6 @@ import json
 import os
 import runpy
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from typing import Any
@@ -62,13 +61,14 @@ def animate(args: Namespace) -> None:
 
 
 def fit(args: Namespace) -> None:
-    """Fine-tune the starter model on your own videos, within a time limit."""
-    started = time.time()
-    done = fit_model(args.videos, args.out, args.minutes, _options(args), progress=True, started=started)
-    if done.after < done.before:
-        print(f'Wrote {done.path}. The held-out loss fell from {done.before:.3f} to {done.after:.3f}')
-    else:
-        print(f'Wrote {done.path}. It is the starter model unchanged: {done.steps} steps did not improve on it')
+    """Make avatars of the people in your videos, from all the sides that they show."""
+    if args.cfg_options:
+        raise UserError('--cfg-options: `fit` trains no network; give them to `mmqscraft train stages/layered_fit`')
+    done = fit_model(args.videos, args.out, args.minutes, progress=True)
+    for number, (video, verdict) in enumerate(done.people):
+        errors = f'held-out error {verdict.before:.4f} from one view, {verdict.after:.4f} from {verdict.views}'
+        print(f'Person {number} ({video}): {errors}{"" if verdict.is_gain else "; no gain, so not stored"}')
+    print(f'Wrote {done.path}' if done.path else f'Left {args.out} alone: these videos add nothing to one photo')
 
 
 def starter(args: Namespace) -> None:

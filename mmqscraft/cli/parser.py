@@ -60,9 +60,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     fit = command(commands.fit)
     fit.add_argument('videos', nargs='+', help='videos, or folders of videos or of frames')
-    fit.add_argument('--minutes', type=float, required=True, metavar='N', help='by the clock, preparing included')
+    fit.add_argument(
+        '--minutes', type=float, metavar='N', help='stop after about so long; default: when no gain is left'
+    )
     fit.add_argument('--out', required=True, metavar='MODEL.safetensors')
-    _add_cfg_options(fit)
+    fit.add_argument('--cfg-options', nargs='+', help=argparse.SUPPRESS)
 
     pose = command(commands.pose)
     _add_driver(pose)

@@ -1,10 +1,10 @@
 """Fine-tuning: starting from a model file, and training against the clock."""
 
 import copy
-import json
+import logging
 import time
-from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -14,17 +14,18 @@ from torch.utils.data import default_collate
 
 from mmqscraft.datasets.cutouts import Cutouts
 from mmqscraft.engine.hooks import bare_model
-from mmqscraft.files import write_bytes
 from mmqscraft.models.layered.stage import LayeredStage
-from mmqscraft.models.model_file import STARTER, load_model, save_model
-from mmqscraft.progress import with_progress
+from mmqscraft.models.model_file import STARTER, check_model_output, load_model, save_model
 from mmqscraft.weights import load_strictly
+
+logger = logging.getLogger(__name__)
 
 VALIDATIONS = 8
 VALIDATION_BATCH = 4
 PICTURE_TERMS = ('loss_outline', 'loss_colour', 'loss_contrast')
 # The share of the way from the starter's weights to the trained ones. All the way, a few videos are learned by heart.
 TRUST = 0.4
+MARGIN = 0.01  # The share by which the held-out loss must fall.
 WARM_UP = 20  # Steps.
 
 
@@ -44,70 +45,62 @@ class StartFromHook(Hook):
 
 
 class BudgetHook(Hook):
-    """Trains until the deadline, with the rate falling to nothing by then, and keeps the best model in `out`.
+    """Trains for so many minutes, with the rate falling to nothing by then, and keeps the best model in `out`.
 
-    The best has the least loss on `samples` fixed samples of the `held_out` data set. The first one scored is the
-    untrained model, which is written at the end if none beat it. Every score goes into the `scores` file.
+    The best has the least loss on `samples` fixed samples from the part of each training clip after the data set's
+    `span`. The first one scored is the starter. If none beats it by a margin, `out` is left alone.
 
     Args:
-        deadline: In seconds since 1970.
+        out: By default, model.safetensors in the work folder.
     """
 
     priority = 'LOW'
 
-    def __init__(
-        self, deadline: float, held_out: Mapping[str, Any], samples: int, out: str, scores: str, progress: bool = False
-    ) -> None:
-        self.deadline = deadline
+    def __init__(self, minutes: float = 20, samples: int = 160, out: str | None = None) -> None:
+        self.minutes = minutes
+        self.samples = samples
         self.out = out
-        self.scores_file = scores
-        self.progress = progress
-        dataset = Cutouts(**held_out)
-        starts = range(0, samples, VALIDATION_BATCH)
-        self.batches = [default_collate([dataset[start + i] for i in range(VALIDATION_BATCH)]) for start in starts]
-        self.model = replace(load_model(STARTER), detector=dataset.metainfo['detector'])
-        self.scores: list[tuple[int, float]] = []
+        self.scores: list[float] = []
 
     def before_train(self, runner: Runner) -> None:
+        training = runner.cfg.train_dataloader.dataset
+        dataset = Cutouts(training.root, span=(training.span[1], 1), photo_span=(0, 1), cropped=0.0)
+        starts = range(0, self.samples, VALIDATION_BATCH)
+        self.batches = [default_collate([dataset[start + i] for i in range(VALIDATION_BATCH)]) for start in starts]
+        self.model = replace(load_model(STARTER), detector=dataset.metainfo['detector'])
+        self.path = check_model_output(self.out or Path(runner.work_dir, 'model.safetensors'))
         self.rate = runner.optim_wrapper.param_groups[0]['lr']
-        before = time.time()
-        self._validate(runner, 0)
+        self._validate(runner)
         self.start = time.time()
-        validation_time = self.start - before
-        self.length = max(self.deadline - self.start - validation_time, 1e-3)  # Leaves time for the last validation.
-        self.bar = with_progress(range(100), 100, 'Fitting', self.progress)
-        self.percent = 0
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         warm_up = min((runner.iter + 1) / WARM_UP, 1)
-        decay = max(1 - self._spent(), 0)
         for group in runner.optim_wrapper.param_groups:
-            group['lr'] = self.rate * warm_up * decay
+            group['lr'] = self.rate * warm_up * (1 - self._spent())
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
-        spent = 1.0 if self.is_last_train_iter(runner) else min(self._spent(), 1)
-        while self.percent < int(100 * spent):
-            self.percent = next(self.bar) + 1
+        spent = 1.0 if self.is_last_train_iter(runner) else self._spent()
         if spent * VALIDATIONS >= len(self.scores) or spent == 1:
-            self._validate(runner, runner.iter + 1)
+            self._validate(runner)
         runner.train_loop.stop_training = spent == 1
 
     def after_train(self, runner: Runner) -> None:
-        next(self.bar, None)
-        if not any(score < self.scores[0][1] for _, score in self.scores):
-            save_model(self.model, self.out)
-        write_bytes(self.scores_file, json.dumps(self.scores).encode())
+        if min(self.scores) < (1 - MARGIN) * self.scores[0]:
+            runner.logger.info(f'Wrote {self.path}')
+        else:
+            logger.warning('%s: left alone, as training did not improve on the starter model', self.path)
 
     def _spent(self) -> float:
-        return (time.time() - self.start) / self.length
+        return min((time.time() - self.start) / max(60 * self.minutes, 1e-3), 1)
 
     @torch.no_grad()
-    def _validate(self, runner: Runner, step: int) -> None:
+    def _validate(self, runner: Runner) -> None:
         stage = copy.deepcopy(_stage(runner)).eval()
         for weight, start in zip(stage.network.parameters(), self.model.network.parameters(), strict=True):
             weight.lerp_(start.to(weight.device), 1 - TRUST)
         losses = (stage(**stage.data_preprocessor(batch), mode='loss') for batch in self.batches)
         score = sum(float(terms[name]) for terms in losses for name in PICTURE_TERMS) / len(self.batches)
-        if self.scores and score < min(earlier for _, earlier in self.scores):
-            save_model(replace(self.model, network=stage.network), self.out)
-        self.scores.append((step, score))
+        if self.scores and score < min((1 - MARGIN) * self.scores[0], *self.scores):
+            save_model(replace(self.model, network=stage.network), self.path)
+        self.scores.append(score)
+        runner.logger.info(f'Held-out loss: {score:.4f}')

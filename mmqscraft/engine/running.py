@@ -117,6 +117,13 @@ def _use_mixed_precision(config: Config) -> None:
     config.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
 
 
+def _close_files(runner: Runner) -> None:
+    """Windows cannot remove a folder while a log in it is open."""
+    runner.visualizer.close()
+    for handler in runner.logger.handlers:
+        handler.close()
+
+
 @contextmanager
 def _running(config: Config) -> Iterator[Runner]:
     keep_freed_memory()
@@ -126,7 +133,10 @@ def _running(config: Config) -> Iterator[Runner]:
         with safe_checkpoints():
             runner = Runner.from_cfg(config)
             runner.register_hook(_StrictLoading(), 'HIGHEST')
-            yield runner
+            try:
+                yield runner
+            finally:
+                _close_files(runner)
     except (TypeError, KeyError, ValueError, AssertionError) as error:
         # The runner builds its parts as it needs them. A fault in building one is a fault in the config.
         if all(frame.name != 'build_from_cfg' for frame in traceback.extract_tb(error.__traceback__)):

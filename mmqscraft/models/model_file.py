@@ -20,6 +20,7 @@ lazy from mmqscraft.models.qscraft.network import QSCraft
 lazy from mmqscraft.models.stickmotion.network import StickMotion
 
 FORMAT = 'mmqscraft-model'
+PEOPLE_FORMAT = 'mmqscraft-people'  # What `fit` writes.
 VERSION = 1
 STARTER = Path(__file__).parents[1] / 'starter.safetensors'
 MOTION_STARTER = STARTER.with_name('motion_starter.safetensors')
@@ -59,6 +60,14 @@ def load_motion_model(path: PathLike) -> Model[StickMotion]:
     if model.kind != MOTION_MODEL:
         raise UserError(f'{path}: this model makes pictures, not motions; give it to `mmqscraft animate`')
     return model
+
+
+def holds_people(path: PathLike) -> bool:
+    try:
+        with safe_open(Path(path), 'np') as file:
+            return (file.metadata() or {}).get('format') == PEOPLE_FORMAT
+    except SafetensorError, OSError:  # Loading it as a network says what is wrong.
+        return False
 
 
 def _load(path: PathLike) -> Model[Any]:
@@ -123,6 +132,8 @@ def _read_model_file(path: Path) -> _Stored:
     try:
         with safe_open(path, 'pt') as file:
             metadata = file.metadata() or {}
+            if metadata.get('format') == PEOPLE_FORMAT:
+                raise UserError(f'{path}: holds avatars from `fit`, not a network; give it to `mmqscraft animate`')
             if metadata.get('format') != FORMAT:
                 raise UserError(f'{path}: not an mmqscraft model file; {HOW_TO_GET_ONE}')
             check_version(path, metadata['version'], VERSION)

@@ -76,17 +76,35 @@ def follow(
     crowds: Iterable[Crowd], name: str, duration: float, size: tuple[int, int] | None, person: int | None = None
 ) -> Motion:
     """One person's poses, all joints missing in the frames without them. `person` counts from 0, by prominence."""
-    tracks, times = _link(crowds)
-    if not tracks:
-        raise UserError(f'{name}: no person found')
-    tracks = _joined_across_cuts(tracks, np.diff(times, append=duration))
+    tracks, times = _tracks(crowds, name, duration)
     if not 0 <= (person or 0) < len(tracks):
         raise UserError(f'{name}: there is no person {person}; found {len(tracks)}, counted from 0')
-    rivals = [track for track in tracks if track.prominence > 0.1 * tracks[0].prominence]
+    rivals = _prominent(tracks)
     if person is None and len(rivals) > 1:
         places = (f'{number} starts at x={track.start:.0f}' for number, track in enumerate(rivals))
         logger.warning('%s: several people (%s); following person 0', name, ', '.join(places))
-    arrays = tracks[person or 0].arrays(len(times))
+    return _motion(tracks[person or 0], name, times, duration, size)
+
+
+def follow_everyone(crowds: Iterable[Crowd], name: str, duration: float, size: tuple[int, int] | None) -> list[Motion]:
+    """As `follow`, for all but those in the background."""
+    tracks, times = _tracks(crowds, name, duration)
+    return [_motion(track, name, times, duration, size) for track in _prominent(tracks)]
+
+
+def _tracks(crowds: Iterable[Crowd], name: str, duration: float) -> tuple[list[Track], np.ndarray]:
+    tracks, times = _link(crowds)
+    if not tracks:
+        raise UserError(f'{name}: no person found')
+    return _joined_across_cuts(tracks, np.diff(times, append=duration)), times
+
+
+def _prominent(tracks: Sequence[Track]) -> list[Track]:
+    return [track for track in tracks if track.prominence > 0.1 * tracks[0].prominence]
+
+
+def _motion(track: Track, name: str, times: np.ndarray, duration: float, size: tuple[int, int] | None) -> Motion:
+    arrays = track.arrays(len(times))
     return Motion(name, arrays['keypoints'], times, duration, size).with_arrays(arrays)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.media.video import Video, read_ahead
-from mmqscraft.poses.linking import Crowd, follow
+from mmqscraft.poses.linking import Crowd, follow, follow_everyone
 from mmqscraft.poses.motion import SHAPES, Motion, scaled
 from mmqscraft.poses.skeleton import is_person
 from mmqscraft.progress import Progress, with_progress
@@ -26,20 +26,30 @@ def track_video(
     people are read again.
     """
     crowded: list[int] = []
+    crowds = _crowds(video, detector, progress, details, crowded)
+    motion = follow(crowds, video.name, video.duration, video.size, person)
+    return _with_details(motion, video, crowded, progress) if details else motion
 
-    def crowds(tracker: DetailTracker) -> Iterator[Crowd]:
-        bodies = detect_crowds(read_ahead(video.frames(DETECTION_SIDE)), detector)
-        for frame, ((time, image), people) in enumerate(read_ahead(bodies, 4)):
+
+def track_everyone(video: Video, detector: PoseDetector, progress: Progress = False) -> list[Motion]:
+    """As `track_video` with details, for all but those in the background."""
+    crowded: list[int] = []
+    motions = follow_everyone(_crowds(video, detector, progress, True, crowded), video.name, video.duration, video.size)
+    return [_with_details(motion, video, crowded, progress) for motion in motions]
+
+
+def _crowds(
+    video: Video, detector: PoseDetector, progress: Progress, details: bool, crowded: list[int]
+) -> Iterator[Crowd]:
+    """Adds to `crowded` the frames whose details are left for later."""
+    with DetailTracker() as tracker:
+        bodies = read_ahead(detect_crowds(read_ahead(video.frames(DETECTION_SIDE)), detector), 4)
+        for frame, ((time, image), people) in enumerate(with_progress(bodies, video.length, 'Finding poses', progress)):
             if details and len(people) == 1:
                 people = [{**people[0], **tracker(image, people[0])}]
             elif details and people:
                 crowded.append(frame)
             yield time, [scaled(landmarks, np.divide(video.size, size_of(image))) for landmarks in people]
-
-    with DetailTracker() as tracker:
-        shown = with_progress(crowds(tracker), video.length, 'Finding poses', progress)
-        motion = follow(shown, video.name, video.duration, video.size, person)
-    return _with_details(motion, video, crowded, progress) if details else motion
 
 
 def _with_details(motion: Motion, video: Video, frames: list[int], progress: Progress) -> Motion:

@@ -10,14 +10,17 @@ import numpy as np
 from mmqscraft.compositing.layer import Layer
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import size_of
+from mmqscraft.models.avatar.copies import on_build
 from mmqscraft.models.avatar.drawing import Drawing
 from mmqscraft.models.avatar.figure import Figure, fit_figure
+from mmqscraft.models.avatar.likeness import views_like
 from mmqscraft.models.avatar.look import Wardrobe
+from mmqscraft.models.avatar.people_file import People
 from mmqscraft.models.avatar.performance import Moment, Performance
 from mmqscraft.models.avatar.posing import STRETCH, gaps_of, stretches
 from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
-from mmqscraft.models.avatar.views import ViewChooser, heading
+from mmqscraft.models.avatar.views import ViewChooser
 from mmqscraft.models.renderer import RenderOptions
 from mmqscraft.parallel import in_parallel
 from mmqscraft.poses.motion import Motion
@@ -36,8 +39,8 @@ class Avatar:
         photo = self.figure.canvas.photo
         self.size = size_of(photo)
         self.scale = self.figure.canvas.photo_scale
-        self.headings = [heading(figure.skinning) for figure in figures]
-        wardrobe = Wardrobe(figures)
+        self.figures = [self.figure, *(on_build(other, self.figure.build) for other in figures[1:])]
+        wardrobe = Wardrobe(self.figures)
         self.drawing = cache(lambda view: Drawing(wardrobe.look(view)))
         self.hole = _hole(self.figure)
         self.stillness = Stillness(photo, self.hole, self.drawing(0).own.points, self.scale)
@@ -57,7 +60,7 @@ class Avatar:
         """For each frame, the views that it is drawn from, and their shares."""
         rig = self.figure.build.rig
         skinnings = (each for postures in self.postures(motion, retarget) for each in rig.skinning(rig.pose(postures)))
-        choose = ViewChooser(self.headings)
+        choose = ViewChooser(self.figures)
         performance = cache(lambda view: Performance(self.drawing(view), motion))
         return (
             [(performance(view).moment(frame, skinning, gap), share) for view, share in choose(skinning, gap).items()]
@@ -87,10 +90,11 @@ class Avatar:
 class AvatarRenderer(Avatar):
     details: ClassVar[bool] = True
 
-    def __init__(self, portraits: Sequence[Portrait], model: None, options: RenderOptions) -> None:
+    def __init__(self, portraits: Sequence[Portrait], model: People | None, options: RenderOptions) -> None:
         if options.top_k != 1:
             raise UserError(f"top-k {options.top_k}: the avatar does not sample; only the paper's model does")
-        super().__init__([fit_figure(portrait) for portrait in portraits])
+        figures = [fit_figure(portrait) for portrait in portraits]
+        super().__init__(figures if model is None else figures + views_like(figures[0], model))
 
 
 def _hole(figure: Figure) -> np.ndarray:

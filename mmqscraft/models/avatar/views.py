@@ -1,36 +1,69 @@
-"""Which of a person's photos to draw them from, as they turn."""
+"""Which of a person's photos to draw them from, as they move."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from mmqscraft.models.avatar.skeleton import JOINT
+from mmqscraft.models.avatar.body import template
+from mmqscraft.models.avatar.figure import Figure
+from mmqscraft.models.avatar.kinematics import apply
+from mmqscraft.models.avatar.skeleton import JOINT, SKELETON
+from mmqscraft.poses.mocap.armature import unit
 
-# As angles in radians: what makes up for not being the first photo, or the one in use.
-FIRST_PHOTO = 0.25
-IN_USE = 0.12
+TRUNK, HEAD, LIMBS = 0.8, 0.25, 0.6  # How much the angle of each counts.
+# As such angles: what makes up for not being the first photo or the one in use, and for half the first's resolution.
+FIRST_PHOTO = 0.08
+IN_USE = 0.06
+COARSER = 0.15
 FROM_BEHIND = 0.9  # A photo from the opposite side has the right outline, but none of the right pixels.
-FADE = 0.2  # Seconds.
+FADE, FADE_TURN = 0.2, 0.3  # A fade lasts so many seconds, or radians of a turn.
+_LIMB_ENDS = [joint for name in ('elbow', 'forearm', 'knee', 'ankle') for joint in SKELETON.both(name)]
+_POINTERS = [JOINT['head'], JOINT['head'], *(SKELETON.parents[joint] for joint in _LIMB_ENDS)]
 
 
-def heading(skinning: np.ndarray) -> float:
-    """The angle about the vertical at which the trunk stands."""
-    x, _, z = skinning[[JOINT['pelvis'], JOINT['spine3']], :, 0].sum(0)
-    return float(np.arctan2(-z, x))
+def heading(skinning: np.ndarray) -> np.ndarray:
+    """The angle about the vertical at which the trunk stands, for (..., J, 3, 4) maps."""
+    across = skinning[..., 0][..., [JOINT['pelvis'], JOINT['spine3']], :].sum(-2)
+    return np.arctan2(-across[..., 2], across[..., 0])
+
+
+def turn_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.abs((a - b + np.pi) % (2 * np.pi) - np.pi)
+
+
+def distances(views: np.ndarray, skinning: np.ndarray) -> np.ndarray:
+    """(N,) radians by which each of the (N, J, 3, 4) views' poses differs from one: in heading, head and limbs."""
+    turns = turn_between(heading(views), heading(skinning))
+    angles = np.arccos((_directions(views) * _directions(skinning)).sum(-1).clip(-1, 1))
+    trunk = np.minimum(turns, np.pi - turns + FROM_BEHIND)
+    return TRUNK * trunk + HEAD * angles[:, :2].sum(1) + LIMBS * angles[:, 2:].mean(1)
+
+
+def _directions(skinning: np.ndarray) -> np.ndarray:
+    """(..., 10, 3): the head's front and top, and the bones of the limbs."""
+    bones = SKELETON.bones(template().rig.joints)[_LIMB_ENDS]
+    return unit(apply(skinning[..., _POINTERS, :, :3], np.vstack([(0, 0, -1), (0, -1, 0), bones])))
 
 
 class ViewChooser:
-    """Gives the photo that is nearest in heading. It fades from one to the next, and never dwells between two."""
+    """Gives the photo that is nearest in pose. It fades from one to the next, and never dwells between two."""
 
-    def __init__(self, headings: list[float]) -> None:
-        self.headings = np.array(headings)
-        self.shares = np.eye(len(headings))[0]
+    def __init__(self, figures: Sequence[Figure]) -> None:
+        self.views = np.array([figure.skinning for figure in figures])
+        scales = np.array([figure.canvas.photo_scale for figure in figures])
+        self.handicaps = COARSER * np.log2(scales[0] / scales).clip(0)
+        self.handicaps[0] -= FIRST_PHOTO
+        self.shares = np.eye(len(figures))[0]
+        self.heading = heading(self.views[0])
 
     def __call__(self, skinning: np.ndarray, gap: float) -> dict[int, float]:
         """Each photo's share of a frame that comes `gap` seconds after the last."""
-        angles = np.abs((self.headings - heading(skinning) + np.pi) % (2 * np.pi) - np.pi)
-        costs = np.minimum(angles, np.pi - angles + FROM_BEHIND)
-        costs[0] -= FIRST_PHOTO
+        if len(self.views) == 1:
+            return {0: 1.0}
+        costs = distances(self.views, skinning) + self.handicaps
         costs[self.shares.argmax()] -= IN_USE * np.isfinite(gap)
-        best = costs.argmin()
-        self.shares = (self.shares - gap / FADE).clip(0) if len(costs) > 1 else self.shares
-        self.shares[best] += 1 - self.shares.sum()
+        turn = turn_between(heading(skinning), self.heading)
+        self.heading = heading(skinning)
+        self.shares = (self.shares - gap / FADE - turn / FADE_TURN).clip(0)
+        self.shares[costs.argmin()] += 1 - self.shares.sum()
         return {int(view): float(self.shares[view]) for view in np.flatnonzero(self.shares > 1e-6)}
