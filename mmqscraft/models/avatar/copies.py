@@ -10,7 +10,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.canvas import Canvas
 from mmqscraft.models.avatar.cutout import Cutout
-from mmqscraft.models.avatar.figure import ONE_FRAME, Figure
+from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.matte import Matte
 from mmqscraft.models.avatar.posing import Build, follow
 from mmqscraft.models.avatar.skeleton import JOINT
@@ -18,7 +18,7 @@ from mmqscraft.models.avatar.skeleton import JOINT
 
 def on_build(figure: Figure, build: Build) -> Figure:
     """The same picture on another figure's bones and marks, so that one posture suits both."""
-    pose = build.rig.pose(follow(build, figure.sightings, ONE_FRAME))
+    pose = build.rig.pose(follow(build, figure.sightings, gaps=np.zeros(0)))
     skinning = build.rig.skinning(pose)[0]
 
     def rested(points: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:

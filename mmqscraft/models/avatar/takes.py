@@ -104,7 +104,7 @@ def _split(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _take(motion: Motion, frames: np.ndarray, jpegs: dict[int, np.ndarray]) -> Take:
     rig = template().rig
     scale = pixels_per_metre(rig, motion)
-    build, _ = measure_build(rig, Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale))
+    build = measure_build(rig, Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale))
     pose = rig.pose(np.concatenate(list(stretches(build, motion, scale))))
     skinnings = rig.skinning(pose)
     places = rig.marks_in(pose)[..., :2] * scale
