@@ -2,7 +2,8 @@
 
     python benchmarks/resaved.py PHOTO VIDEO_FOLDER
 
-Takes every other frame of the first 60 of each video. The size is the mean height of the joints that are always seen.
+Takes every other frame of the first 60 of each video. The size is the mean height of the joints that are always seen:
+as tracked, on the avatar, and on the layered model's flat skeleton.
 """
 
 import argparse
@@ -15,11 +16,14 @@ import numpy as np
 
 from mmqscraft.media.photo import read_photo, resize, size_of
 from mmqscraft.media.video import open_video
+from mmqscraft.models.avatar.figure import fit_figure
+from mmqscraft.models.avatar.marks import JOINTS
+from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.poses.cleaning import clean_motion
 from mmqscraft.poses.retarget import retarget
 from mmqscraft.poses.skeleton import found
 from mmqscraft.tracking.detectors.blazepose import MediaPipeDetector
-from mmqscraft.tracking.photo import photo_landmarks
+from mmqscraft.tracking.photo import find_portrait
 from mmqscraft.tracking.video import track_video
 
 CODECS = {
@@ -64,15 +68,21 @@ def main() -> None:
     parser.add_argument('videos', type=Path)
     arguments = parser.parse_args()
     detector = MediaPipeDetector()
-    photo_pose = photo_landmarks(read_photo(arguments.photo), detector, details=False).keypoints[0]
+    portrait = find_portrait(read_photo(arguments.photo), detector)
+    figure = fit_figure(portrait)
+    rig = figure.build.rig
     for path in sorted(arguments.videos.glob('*.mp4')):
         frames = [image for _, image in open_video(path).frames(only=range(0, 60, 2))]
         with tempfile.TemporaryDirectory() as folder:
-            motions = [clean_motion(track_video(open_video(c), detector, 0)) for c in copies(frames, Path(folder))]
+            videos = map(open_video, copies(frames, Path(folder)))
+            motions = [clean_motion(track_video(video, detector, 0, details=True)) for video in videos]
         joints = np.all([found(motion.keypoints) for motion in motions], axis=(0, 1))
         tracked = largest_change([motion.keypoints for motion in motions], joints)
-        retargeted = largest_change([retarget(motion, photo_pose) for motion in motions], joints)
-        print(f'{path.stem}: landmarks {tracked:.1f}%, retargeted {retargeted:.1f}%', flush=True)
+        flat = largest_change([retarget(motion, portrait.keypoints) for motion in motions], joints)
+        avatar = largest_change(
+            [rig.marks_in(rig.pose(retargeted(motion, figure)), JOINTS) for motion in motions], joints
+        )
+        print(f'{path.stem}: landmarks {tracked:.1f}%, avatar {avatar:.1f}%, layered {flat:.1f}%', flush=True)
 
 
 if __name__ == '__main__':

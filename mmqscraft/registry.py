@@ -22,6 +22,7 @@ from mmqscraft.engine.standardising import StandardiseHook
 from mmqscraft.evaluation.metric import ClipMetric
 from mmqscraft.evaluation.motion_metric import MotionMetric
 from mmqscraft.evaluation.saved import SavedResults
+from mmqscraft.models.avatar.renderer import AvatarRenderer
 from mmqscraft.models.layered.losses import LayerLoss
 from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.layered.stage import LayeredStage
@@ -49,6 +50,7 @@ PARTS = (
     (MODELS, [VQEncoder, Quantizer, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
     (MODELS, [PoseCoordinates, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
     (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
+    (MODELS, [AvatarRenderer]),
     (MODELS, [LayeredQSCraft, LayerLoss, LayeredStage]),
     (MODELS, [StickmanEncoder, PoseDecoder, TextEncoder, Denoiser, StickMotion, MotionLoss, MotionEvaluator]),
     (MODELS, [StickmanStage, EvaluatorStage, DiffusionStage]),

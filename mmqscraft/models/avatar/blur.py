@@ -23,8 +23,8 @@ def streaked(pixels: np.ndarray, places: np.ndarray, velocities: np.ndarray, sca
     x, y = (places / cell + 0.5).astype(int).T
     cells = np.ravel_multi_index((y, x), (rows, columns), mode='clip')
     # The quicker points have most of the say, also in the cells around them.
-    sums = [np.bincount(cells, lengths**2 * values, rows * columns) for values in (*streaks.T, 1)]
-    sums = cv2.blur(np.stack(sums, -1).reshape(rows, columns, 3), (3, 3))
+    totals = [np.bincount(cells, lengths**2 * values, rows * columns) for values in (*streaks.T, 1)]
+    sums = cv2.blur(np.stack(totals, -1).reshape(rows, columns, 3), (3, 3))
     field = sums[..., :2] / (sums[..., 2:] + 1e-7)
     field *= scale * (np.linalg.norm(field, axis=-1, keepdims=True) / SHORTEST - 0.5).clip(0, 1)
     out = pixels.copy()

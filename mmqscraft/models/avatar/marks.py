@@ -152,7 +152,7 @@ def _stand_up(seen: np.ndarray) -> None:
 
 def _errors() -> np.ndarray:
     errors = np.tile(ERRORS['joint'], (len(MARKS), 1))
-    kinds = {
+    kinds: dict[str, list[int] | np.ndarray] = {
         'hip': both('hip'),
         'leg': both('knee') + both('ankle'),
         'shoulder': both('shoulder'),

@@ -20,7 +20,7 @@ def hull(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
     """Intersection over union."""
-    return np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1)
+    return float((a & b).sum() / (a | b).sum().clip(1))
 
 
 def points_of(mask: np.ndarray) -> np.ndarray:
@@ -36,14 +36,14 @@ def spread_over(mask: np.ndarray, count: int) -> np.ndarray:
 def touching(mask: np.ndarray, core: np.ndarray) -> np.ndarray:
     """The islands of the mask that reach into the core."""
     count, islands = cv2.connectedComponents(mask.view(np.uint8))
-    return (np.bincount(islands[core & mask], minlength=count) > 0)[islands]
+    return (np.bincount(islands[core & mask], minlength=count) > 0)[islands.astype(int)]
 
 
 def without_specks(mask: np.ndarray, area: float) -> np.ndarray:
     """With holes and islands of fewer pixels than `area` gone."""
     for _ in range(2):
         _, islands, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-        mask = ~(mask & (stats[:, cv2.CC_STAT_AREA] >= area)[islands])
+        mask = ~(mask & (stats[:, cv2.CC_STAT_AREA] >= area)[islands.astype(int)])
     return mask
 
 

@@ -23,7 +23,7 @@ def packed(rgba: np.ndarray) -> np.ndarray:
 
 @bare
 def fixed(value: float) -> int:
-    return np.int64(value * np.float32(ONE))
+    return int(value * np.float32(ONE))
 
 
 @bare
@@ -40,7 +40,7 @@ def joined(wide: np.uint64) -> np.uint32:
 @bare
 def alpha(wide: np.uint64) -> int:
     """As a fixed share."""
-    return np.int64(wide >> np.uint64(48)) * 257 + 1
+    return int(wide >> np.uint64(48)) * 257 + 1
 
 
 @bare

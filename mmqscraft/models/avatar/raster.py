@@ -1,14 +1,15 @@
 """A z-buffer. Points are in pixels, whose centres are at halves, with z growing away from the camera."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
 FAR = np.float32(1e9)
+_SLACK: Any = np.float32(1e-4)
 compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy')
 # For code that makes no arrays. Counting the references to those that it is given would take most of its time.
-bare = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy', forceinline=True, _nrt=False)
+bare = numba.njit(cache=True, fastmath=True, nogil=True, error_model='numpy', forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 class Raster(NamedTuple):
@@ -89,7 +90,7 @@ def _fill(points: np.ndarray, faces: np.ndarray, nearest: np.ndarray, depth: np.
 @bare
 def _bounded(low: float, high: float, slope: float, start: float) -> tuple[float, float]:
     """The part of a range of x in which `start + slope * x` is not below 0, with some slack against cracks."""
-    start += np.float32(1e-4)
+    start += _SLACK
     if slope > 0:
         return max(low, -start / slope), high
     if slope < 0:

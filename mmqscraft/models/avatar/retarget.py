@@ -164,8 +164,10 @@ def _headroom(figure: Figure) -> float:
 def _stride_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
     """(T, 4, 3): how far the ankles and the toes are from moving as the driver's do, and so from staying planted."""
     misses = theirs[:, ANKLES + TOES] - ours[:, ANKLES + TOES]
-    misses -= misses[:, :2].mean(1, keepdims=True)
-    misses[:, 2:] -= np.median(misses[:, 2:] - misses[:, :2], axis=0)  # Each has feet of their own size.
+    misses[..., :2] -= (_anchor(theirs, stands=True) - _anchor(ours, stands=True))[:, None]
+    # Each has feet of their own size.
+    misses[..., 1] -= np.median(misses[..., 1], axis=0)
+    misses[:, 2:] -= np.median(misses[:, 2:] - misses[:, :2], axis=0)
     return misses
 
 
@@ -186,7 +188,7 @@ def _reaching(build: Build, postures: np.ndarray, goals: np.ndarray) -> np.ndarr
     """With the limbs bent as little as will take their ends to the goals, in the picture."""
     sightings = Sightings(*np.zeros((2, len(postures), len(MARKS), 3)))
     sightings.points[:, _PLACED] = goals
-    sightings.weights[:, _PLACED] = (200, 200, 0)
+    sightings.weights[:, _PLACED] = (300, 300, 0)
     prior = Prior.around(postures, _LIMB_FREEDOMS, np.full(len(postures) - 1, np.inf))._replace(spreads=np.array(0.08))
     return solve(build.rig, postures.astype(float), sightings, _PLACED, prior, 3)
 

@@ -56,7 +56,7 @@ def arm_shade(points: np.ndarray, casters: np.ndarray) -> np.ndarray:
     cells = np.ravel_multi_index(((y[casters] + ARM_DROP / ARM_CELL).astype(int), x[casters].astype(int)), shape)
     cover = np.zeros((*shape, 2), np.float32)
     cover.reshape(-1, 2)[cells] = np.column_stack([np.ones(len(cells)), points[casters, 2]])
-    cover = cv2.GaussianBlur(cover, (0, 0), 1.6)
+    cv2.GaussianBlur(cover, (0, 0), 1.6, cover)
     share, depth = cv2.remap(
         cover, x[None].astype(np.float32) - 0.5, y[None].astype(np.float32) - 0.5, cv2.INTER_LINEAR
     )[0].T

@@ -45,6 +45,7 @@ def atlas_of(
             )
         alpha = cv2.GaussianBlur(cv2.erode(sample.seen * np.float32(255), np.ones((3, 3))), (0, 0), 0.003 * density)
         pictures[part] = np.dstack([colours, alpha])
+    _join_borders(pictures, charts, samples, density)
     light = sampler.skin()
     white = np.minimum(0.35 * light + 0.75 * light.max(), 235)  # As teeth are in the face's light.
     swatches = dict.fromkeys(HANDS, sampler.skin(of_hands=True)) | {Part.EYES: 0.7 * white, Part.MOUTH: white}
@@ -53,13 +54,35 @@ def atlas_of(
     return _packed(pictures, charts, sampler.figure.body.face_parts)
 
 
+def _join_borders(
+    pictures: dict[Part, np.ndarray], charts: dict[Part, Chart], samples: dict[Part, Sample], density: float
+) -> None:
+    """Bends the guessed colours on both sides of each border between charts until they meet, in place."""
+    count = max(chart.faces.max() for chart in charts.values()) + 1
+    sums, shared = np.zeros((count, 4)), np.zeros(count, int)
+    texels = {part: tuple((chart.corners % chart.shape[::-1]).astype(int).T[::-1]) for part, chart in charts.items()}
+    for part, chart in charts.items():
+        say = (0.01 + samples[part].quality[texels[part]])[..., None]
+        sums[chart.faces.T] += np.dstack([say * cv2.blur(pictures[part], (5, 5))[texels[part]][..., :3], say])
+        shared[chart.faces] += 1
+    colours = sums[:, :3] / sums[:, 3:].clip(1e-9)
+    for part, chart in charts.items():
+        values, on_surface = chart.unwrapped(np.column_stack([colours, shared > 1]))
+        known = samples[part].quality > 0
+        border = on_surface & (values[..., 3] > 0.9) & ~known
+        guess = pictures[part][..., :3].astype(np.float32)
+        pictures[part][..., :3] = mended(
+            guess, np.where(border[..., None], values[..., :3], guess), border | known, density
+        )
+
+
 def _merged(samples: Sequence[Sample]) -> Sample:
     """Each texel mostly from the photo that faces it best."""
     if len(samples) == 1:
         return samples[0]
     weights = np.array([cv2.blur(sample.quality, (5, 5)) ** 8 * (sample.quality > 0) for sample in samples])
     weights[0] += 1e-12
-    weights /= weights.sum(0)
+    weights = weights / weights.sum(0)
     return samples[0]._replace(
         colours=np.einsum('phw,phwc->hwc', weights, [sample.colours for sample in samples]),
         quality=np.max([sample.quality for sample in samples], axis=0),
