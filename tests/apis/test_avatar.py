@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.ndimage import binary_dilation, binary_erosion, label
+from scipy.ndimage import binary_dilation, label
 from skimage import data
 
 from mmqscraft.apis.animate import Animator
@@ -182,7 +182,8 @@ def test_a_hem_trails_a_little_and_comes_to_rest(skirted):
 
 def test_a_body_is_solid_from_every_side(dressed):
     for mask in covered(dressed, TURN):
-        assert label(binary_erosion(binary_dilation(mask)))[1] == 1
+        areas = np.bincount(label(mask)[0].ravel())[1:]
+        assert (areas > 4).sum() == 1  # The threshold leaves specks along a soft edge. A fingertip is larger.
 
 
 def test_someone_may_leave_the_picture_when_the_joints_are_used_as_they_lie(avatar, dressed):
