@@ -40,7 +40,9 @@ def unpacked(wheel, tmp_path_factory):
 
 
 def files_in(folder):
-    return {path.relative_to(folder) for path in folder.rglob('*') if path.is_file() and path.suffix != '.pyc'}
+    return {
+        path.relative_to(folder) for path in folder.rglob('*') if path.is_file() and path.parent.name != '__pycache__'
+    }
 
 
 def test_the_wheel_has_every_file(unpacked):

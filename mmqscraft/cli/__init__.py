@@ -1,5 +1,6 @@
 """The `mmqscraft` command: argument parsing and messages only."""
 
+import errno
 import logging
 import signal
 import sys
@@ -7,7 +8,9 @@ from collections.abc import Sequence
 
 from mmqscraft.cli.parser import build_parser
 from mmqscraft.compat import require_opencv
-from mmqscraft.errors import UserError, is_out_of_memory
+from mmqscraft.errors import UserError, is_out_of_memory, reason
+
+FULL_DISK = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,9 +33,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print('mmqscraft: interrupted', file=sys.stderr)
         return 130
     except Exception as error:
-        if not is_out_of_memory(error):
+        if is_out_of_memory(error):
+            message = 'out of memory; a smaller --size needs less' if 'photo_pose' in args else 'out of memory'
+        elif isinstance(error, OSError) and error.errno in FULL_DISK:  # Such as for numba's cache, on the first run.
+            message = f'the disk is full: {reason(error)}'
+        else:
             raise
-        advice = '; a smaller --size needs less' if hasattr(args, 'photo_pose') else ''
-        print(f'mmqscraft: error: out of memory{advice}', file=sys.stderr)
+        print(f'mmqscraft: error: {message}', file=sys.stderr)
         return 1
     return 0

@@ -189,14 +189,20 @@ def test_an_interruption_leaves_the_old_output_and_nothing_else(folder, stop, na
     assert contents(folder) == before
 
 
-def test_a_full_disk_leaves_the_old_output_and_nothing_else(folder):
+@pytest.mark.parametrize(
+    ('name', 'message'), [('layered', 'out.mp4: cannot be written'), ('avatar', 'the disk is full')]
+)
+def test_a_full_disk_leaves_the_old_output_and_nothing_else(folder, tmp_path, name, message):
     before = contents(folder)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 
-    done = run(*COMMAND, 'photo.jpg', 'dance.mp4', status=1, cwd=folder, preexec_fn=limit)
-    assert done.stderr == 'mmqscraft: error: out.mp4: cannot be written: File too large\n'
+    first_run = {'NUMBA_CACHE_DIR': str(tmp_path)}
+    done = run(
+        *COMMAND, 'photo.jpg', 'dance.mp4', '--model', name, status=1, cwd=folder, env=first_run, preexec_fn=limit
+    )
+    assert done.stderr == f'mmqscraft: error: {message}: File too large\n'
     assert contents(folder) == before
 
 
