@@ -4,7 +4,8 @@ import pickle
 import tarfile
 import zipfile
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +14,8 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
-lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from torch.overrides import TorchFunctionMode
+lazy from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing
@@ -105,9 +107,26 @@ def check_weights(module: nn.Module, weights: Mapping[str, Tensor], source: Path
         raise UserError(f'{source}: the weights do not fit the model: {", ".join(found)}')
 
 
-def load_strictly(module: nn.Module, weights: Mapping[str, Tensor], source: PathLike) -> None:
+class _NoInitialising(TorchFunctionMode):
+    """Even on the meta device, drawing random numbers imports sympy and torch's compiler, which takes seconds."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, '__module__', None) == 'torch.nn.init':
+            return None
+        return func(*args, **(kwargs or {}))
+
+
+@contextmanager
+def unfilled() -> Iterator[None]:
+    """Modules built inside have the names and shapes of their weights, and no values."""
+    with torch.device('meta'), _NoInitialising():
+        yield
+
+
+def load_strictly(module: nn.Module, weights: Mapping[str, Tensor], source: PathLike, assign: bool = False) -> None:
+    """`assign` takes the tensors themselves, as an `unfilled` module must."""
     check_weights(module, weights, source)
-    module.load_state_dict(weights)
+    module.load_state_dict(weights, assign=assign)
 
 
 def fetched(checkpoint: PathLike) -> PathLike:
@@ -127,12 +146,24 @@ def fetched(checkpoint: PathLike) -> PathLike:
     return path
 
 
-def hub_weights(repository: str) -> dict[str, Tensor]:
-    """The weights of a Hugging Face model, downloaded once."""
+def hub_file(repository: str, name: str) -> str:
+    """The path of a file of a Hugging Face model, downloaded once."""
     try:
-        cached = try_to_load_from_cache(repository, 'model.safetensors')
-        return load_file(cached if isinstance(cached, str) else hf_hub_download(repository, 'model.safetensors'))
-    except (OSError, ValueError, SafetensorError) as error:
+        cached = try_to_load_from_cache(repository, name)
+        if isinstance(cached, str):
+            return cached
+        get_hf_file_metadata(
+            hf_hub_url(repository, name), timeout=10
+        )  # With no network, the download would keep trying.
+        return hf_hub_download(repository, name)
+    except Exception as error:  # Its HTTP library's errors are no OSErrors.
+        raise hub_error(repository, error) from error
+
+
+def hub_weights(repository: str) -> dict[str, Tensor]:
+    try:
+        return load_file(hub_file(repository, 'model.safetensors'))
+    except (OSError, SafetensorError) as error:
         raise hub_error(repository, error) from error
 
 
