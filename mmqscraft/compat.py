@@ -40,6 +40,11 @@ def require_opencv() -> None:
         ) from error
 
 
+def require_transformers(model: str) -> None:
+    if find_spec('transformers') is None:
+        raise UserError(f'{model} needs transformers, which a plain install leaves out; run: pip install transformers')
+
+
 @cache
 def require_extra(*, mmpose: bool = False) -> None:
     """Makes mmagic importable, and mmpose and mmdet if asked, or says how to install them."""

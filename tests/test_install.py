@@ -72,7 +72,8 @@ def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training
     pinned = '--constraint', PROJECT / 'constraints.txt'
     run(*UV, 'pip', 'install', '--no-config', '--no-build', '--python', environment, *pinned, wheel)
     listed = json.loads(run(*UV, 'pip', 'list', '--format', 'json', '--python', environment).stdout)
-    assert not {package['name'] for package in listed} & {'mmagic', 'mmengine', 'diffusers', 'tensorboard'}
+    training = {'mmagic', 'mmengine', 'diffusers', 'tensorboard', 'transformers'}
+    assert not {package['name'] for package in listed} & training
 
     def mmqscraft(arguments, status=0):
         program = environment / ('Scripts' if os.name == 'nt' else 'bin') / 'mmqscraft'

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.masked_fusion import masked_fusion
+from mmqscraft.errors import UserError
 from mmqscraft.evaluation import motion_formulas as formulas
 from mmqscraft.models.stickmotion import diffusion
 from mmqscraft.models.stickmotion.denoiser import Branch, ConditionFusion, Denoiser
@@ -131,6 +133,25 @@ def test_the_language_model_gives_each_sentence_its_own_features():
     alone = AutoModel.from_pretrained(MINILM)(**AutoTokenizer.from_pretrained(MINILM)('run', return_tensors='pt'))[0]
     assert present.sum(1).tolist()[1:] == [0, 3, 3]
     torch.testing.assert_close(words[2:, :3], alone.expand(2, -1, -1), atol=1e-4, rtol=0)
+
+
+def test_minilm_reads_and_counts_as_transformers_does():
+    sentences = ['Ein Mädchen DANCES, 跳舞 🙂!', ' ', 'hop [SEP] unbelievably\tfar', 'walks and ' * 100]
+    tokenizer = AutoTokenizer.from_pretrained(MINILM)
+    tokens = tokenizer(sentences, padding=True, truncation=True, max_length=77, return_tensors='pt')
+    expected = AutoModel.from_pretrained(MINILM)(**tokens).last_hidden_state
+    language = Language(MINILM, 384)
+    words, present = language(sentences, torch.device('cpu'))
+    assert torch.equal(present, tokens.attention_mask.bool())
+    torch.testing.assert_close(words[present], expected[present], atol=1e-5, rtol=0)
+    assert [*map(language.count, sentences)] == [*map(len, tokenizer(sentences).input_ids)]
+
+
+def test_without_transformers_minilm_runs_and_other_models_say_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, 'transformers', None)
+    assert Language(MINILM, 384).count('run') == 3
+    with pytest.raises(UserError, match=r'clip-vit-base-patch32 needs .* pip install transformers$'):
+        Language('openai/clip-vit-base-patch32', 512).count('run')
 
 
 def test_stisim_is_one_at_the_drawn_frame_and_none_by_chance():

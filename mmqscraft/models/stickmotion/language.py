@@ -11,9 +11,11 @@ from torch.nn.utils.rnn import pad_sequence
 lazy from transformers import AutoModel, AutoTokenizer
 lazy from transformers.utils.logging import disable_progress_bar
 
+from mmqscraft.compat import require_transformers
 from mmqscraft.devices import full_precision
 from mmqscraft.errors import UserError
 from mmqscraft.models.stickmotion.encoders import Tokens
+from mmqscraft.models.stickmotion.minilm import MINILM, MiniLM
 from mmqscraft.weights import hub_error
 
 MAX_TOKENS = 77  # CLIP's limit.
@@ -42,33 +44,47 @@ class Language:
 
     def count(self, sentence: str) -> int:
         """Its tokens, of which only `MAX_TOKENS` are read."""
-        return len(self._parts[0](sentence, verbose=False).input_ids)
+        return len(self._reader.tokenise(sentence))
 
     def _read(self, sentences: list[str], device: torch.device) -> list[Tensor]:
-        tokenizer, model = self._parts
-        tokens = tokenizer(sentences, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors='pt')
-        ids = tokens.input_ids.to(device)
-        mask = tokens.attention_mask.to(device)
+        rows = [torch.tensor(self._reader.tokenise(sentence, MAX_TOKENS)) for sentence in sentences]
+        ids = pad_sequence(rows, batch_first=True).to(device)
+        present = pad_sequence([torch.ones_like(row, dtype=torch.bool) for row in rows], batch_first=True).to(device)
         with torch.no_grad(), full_precision(device):
-            features = model.to(device)(input_ids=ids, attention_mask=mask).last_hidden_state
+            features = self._reader(ids, present)
         if features.shape[-1] != self.features:
             raise UserError(f'{self.name}: gives {features.shape[-1]} features, but the config says {self.features}')
-        return [row[present.bool()] for row, present in zip(features, mask, strict=True)]
+        return [row[kept] for row, kept in zip(features, present, strict=True)]
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
+    def _reader(self) -> MiniLM | AnyLanguageModel:
+        os.environ.setdefault('TOKENIZERS_PARALLELISM', 'false')  # Or it warns in each data loader's process.
+        return MiniLM() if self.name == MINILM else AnyLanguageModel(self.name)
+
+
+class AnyLanguageModel:
+    """One that transformers runs, by its name or folder."""
+
+    def __init__(self, name: str) -> None:
+        require_transformers(name)
+        disable_progress_bar()  # Or a bar would come before a one-line error.
         try:
-            return self._load(offline=True)  # A model that is here already needs no request.
+            self._load(name, offline=True)  # A model that is here already needs no request.
         except OSError, ValueError, TypeError:
             try:
-                return self._load(offline=False)
+                self._load(name, offline=False)
             except (OSError, ValueError) as error:
-                raise hub_error(self.name, error) from error
+                raise hub_error(name, error) from error
 
-    def _load(self, offline: bool) -> tuple[Any, Any]:
-        os.environ.setdefault('TOKENIZERS_PARALLELISM', 'false')  # Or it warns in each data loader's process.
-        disable_progress_bar()  # Or a bar would come before a one-line error.
+    def tokenise(self, sentence: str, limit: int | None = None) -> list[int]:
+        return self.tokenizer(sentence, truncation=limit is not None, max_length=limit, verbose=False).input_ids
+
+    def __call__(self, ids: Tensor, present: Tensor) -> Tensor:
+        return self.model.to(ids.device)(input_ids=ids, attention_mask=present.long()).last_hidden_state
+
+    def _load(self, name: str, offline: bool) -> None:
         options: dict[str, Any] = {'local_files_only': offline, 'trust_remote_code': False}
         with torch.random.fork_rng([]):
-            model = AutoModel.from_pretrained(self.name, **options).eval()
-        return AutoTokenizer.from_pretrained(self.name, **options), getattr(model, 'text_model', model)
+            model = AutoModel.from_pretrained(name, **options).eval()
+        self.model = getattr(model, 'text_model', model)
+        self.tokenizer = AutoTokenizer.from_pretrained(name, **options)

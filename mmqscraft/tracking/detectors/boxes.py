@@ -9,7 +9,7 @@ import torch
 lazy from mmdet.apis import inference_detector, init_detector
 lazy from transformers import DetrForObjectDetection, DetrImageProcessor
 
-from mmqscraft.compat import require_extra
+from mmqscraft.compat import require_extra, require_transformers
 from mmqscraft.devices import pick_device
 from mmqscraft.files import PathLike
 from mmqscraft.tracking.detectors.openmmlab import load_model, read_model_config, scope_of
@@ -50,6 +50,7 @@ class DetrBoxes:
     def __init__(
         self, model: str = 'facebook/detr-resnet-50', threshold: float = 0.9, device: str | None = None
     ) -> None:
+        require_transformers(model)
         self.threshold = threshold
         self.device = pick_device(device)
         try:
