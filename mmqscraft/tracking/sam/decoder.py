@@ -43,8 +43,8 @@ class Attention(nn.Module):
 
     def mix(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """For tokens that are projected already."""
-        heads = F.scaled_dot_product_attention(*(split_heads(each, HEADS) for each in (query, key, value)))
-        return self.o_proj(join_heads(heads))
+        query, key, value = (split_heads(each, HEADS) for each in (query, key, value))
+        return self.o_proj(join_heads(F.scaled_dot_product_attention(query, key, value)))
 
 
 class TwoWayBlock(nn.Module):

@@ -11,9 +11,9 @@ WIDTH = 256
 class Mlp(nn.Module):
     def __init__(self, *widths: int, activation: Callable[[Tensor], Tensor] = F.relu) -> None:
         super().__init__()
-        self.proj_in = nn.Linear(*widths[:2])
+        self.proj_in = nn.Linear(widths[0], widths[1])
         self.layers = nn.ModuleList(map(nn.Linear, widths[1:-2], widths[2:-1], strict=True))
-        self.proj_out = nn.Linear(*widths[-2:])
+        self.proj_out = nn.Linear(widths[-2], widths[-1])
         self.activation = activation
 
     def forward(self, x: Tensor) -> Tensor:
