@@ -1,6 +1,6 @@
 """Rebuilds each video from its first frame, as `animate --no-retarget` does, and scores the frames.
 
-python benchmarks/reconstruction.py VIDEOS [--model FILE]... [--baselines] [--parts]
+python benchmarks/reconstruction.py VIDEOS [--model NAME]... [--baselines] [--parts]
 """
 
 # ruff: noqa: E402
@@ -29,7 +29,6 @@ from mmqscraft.evaluation.puppet import puppet_frames
 from mmqscraft.evaluation.scorer import Scorer, pixel_boxes, summarise
 from mmqscraft.media.video import open_video
 from mmqscraft.models.layered import finishing, network, painter
-from mmqscraft.models.model_file import STARTER
 from mmqscraft.tracking.portrait import Portrait
 
 SHOWN = ('L1', 'LPIPS', 'AKD', 'MKR', 'person_L1', 'person_LPIPS', 'change', 'own_PSNR')
@@ -51,15 +50,15 @@ def read(path: Path) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('videos', type=Path, help='a folder of square videos')
-    parser.add_argument('--model', action='append', type=Path, help='default: the starter')
+    parser.add_argument('--model', action='append', help='avatar, layered or a file; default: layered')
     parser.add_argument('--baselines', action='store_true', help='add the repeated photo and the puppet')
-    parser.add_argument('--parts', action='store_true', help='add the first model without each of its parts')
+    parser.add_argument('--parts', action='store_true', help='add the first, a layered model, without each of its parts')
     parser.add_argument('--frames', type=int, default=32, help='how many of each video to score')
     parser.add_argument('--sparse', action='store_true', help='make only those frames; quicker')
     parser.add_argument('--mp4', action='store_true', help='write and score an mp4, not a folder of frames')
     args = parser.parse_args()
     scorer = Scorer(['pixels', 'lpips', 'keypoints'], 'mediapipe', '')
-    methods = {path.stem: (Animator(path, scorer.detector), nullcontext()) for path in args.model or [STARTER]}
+    methods = {Path(name).stem: (Animator(name, scorer.detector), nullcontext()) for name in args.model or ['layered']}
     first = next(iter(methods.values()))[0]
     methods |= {f'without {part}': (first, change) for part, change in WITHOUT.items() if args.parts}
     scores = defaultdict(list)

@@ -9,6 +9,7 @@ from scipy import sparse
 from mmqscraft.models.avatar import mesh, paint
 from mmqscraft.models.avatar.body import FEET, HANDS, Part
 from mmqscraft.models.avatar.face import face_field
+from mmqscraft.models.avatar.folds import Folds
 from mmqscraft.models.avatar.kinematics import apply
 from mmqscraft.models.avatar.light import Light
 from mmqscraft.models.avatar.look import Look
@@ -55,6 +56,7 @@ class Drawing:
         self.normals = unit(np.where(body.among(*HANDS, Part.HEAD)[:, None], fine, smooth)).astype(np.float32)
 
         self.own_skinning = look.build.rig.skinning(look.build.rig.pose(look.posture[None]))[0]
+        self.folds = Folds(body, self.own_skinning)
         self.own = self.shape(self.own_skinning)
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
         self.pickiness = np.float32(0.2) * (body.among(Part.HEAD) & (body.scalp < 0.5))  # A stretched face shows most.
@@ -69,6 +71,7 @@ class Drawing:
         vertices = body.vertices.copy()
         if expression is not None:
             vertices[face_field().vertices] += face_field()(expression)
+        self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
         head = skinning[JOINT['head'], :, :3]

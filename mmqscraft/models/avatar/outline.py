@@ -18,7 +18,7 @@ from mmqscraft.poses.mocap.armature import unit
 GIRTH_ROUNDS = ((1.5, 0.16), (0.6, 0.08))
 DETAIL_ROUNDS = ((0.6, 0.05), (0.2, 0.03), (0.08, 0.015))
 THINNEST, THICKEST = -0.012, 0.13
-SHOE, TROUSER_LEG = 0.012, 0.05
+SHOE, TROUSER_LEG = 0.012, 0.07
 LIKE_ITS_TWIN = 0.25
 FLATTER = 0.8  # Loose clothes hang out at the sides more than in front and behind.
 TUCKED = 0.012  # How far a part goes on behind the one that hides it.

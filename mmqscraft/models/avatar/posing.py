@@ -92,6 +92,13 @@ def calibrated(build: Build, posture: np.ndarray, sightings: Sightings, chosen: 
     return build._replace(rig=replace(rig, marks=rig.marks + moves))
 
 
+def difference(posture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """One posture less another, without whole turns."""
+    change = posture - other
+    change[0, TWIST] = np.angle(np.exp(1j * change[0, TWIST]))
+    return change
+
+
 def gaps_of(motion: Motion) -> np.ndarray:
     """The seconds from each frame to the next; infinite where they have nothing to do with each other."""
     gaps = np.diff(motion.times).clip(1e-3) if motion.continuous else np.full(len(motion) - 1, np.inf)

@@ -13,18 +13,18 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar.copies import on_build
 from mmqscraft.models.avatar.drawing import Drawing
 from mmqscraft.models.avatar.figure import Figure, fit_figure
+from mmqscraft.models.avatar.in_frame import in_frame
 from mmqscraft.models.avatar.likeness import views_like
 from mmqscraft.models.avatar.look import Wardrobe
 from mmqscraft.models.avatar.people_file import People
 from mmqscraft.models.avatar.performance import Moment, Performance
-from mmqscraft.models.avatar.posing import STRETCH, gaps_of, stretches
+from mmqscraft.models.avatar.posing import STRETCH, gaps_of
 from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser
 from mmqscraft.models.renderer import RenderOptions
 from mmqscraft.parallel import in_parallel
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.retarget import centred
 from mmqscraft.tracking.portrait import Portrait
 
 HOLE_MARGIN = 0.012  # Metres around the matte, for its fringe.
@@ -52,7 +52,7 @@ class Avatar:
         """(T, J, CHANNELS), a stretch of frames at a time."""
         figure = self.figure
         if not retarget:
-            return stretches(figure.build, centred(motion, self.size), self.scale)
+            return in_frame(motion, figure)
         postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 

@@ -6,7 +6,7 @@ from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
-from mmqscraft.models.avatar.posing import STRETCH, Build, measure_build, pixels_per_metre, stretches
+from mmqscraft.models.avatar.posing import STRETCH, Build, difference, measure_build, pixels_per_metre, stretches
 from mmqscraft.models.avatar.skeleton import (
     ACROSS,
     BODY_FREEDOMS,
@@ -16,7 +16,6 @@ from mmqscraft.models.avatar.skeleton import (
     SKELETON,
     SWAY,
     TURN,
-    TWIST,
     below,
 )
 from mmqscraft.models.avatar.solver import Prior, solve
@@ -66,9 +65,7 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     their_places = ratio * _places(driver, theirs)
     # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
     alike, likeness = _most_alike(motion, scale, figure)
-    error = likeness * (figure.pose.postures[0] - ours[alike])
-    error[0, TWIST] = likeness * np.angle(np.exp(1j * (figure.pose.postures[0] - ours[alike])[0, TWIST]))
-    ours += error
+    ours += likeness * difference(figure.pose.postures[0], ours[alike])
     our_places = _places(figure.build, ours)
     start = _anchor(figure.places[None], stands)[0]
     shifts = start - _anchor(our_places, stands)

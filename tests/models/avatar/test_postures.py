@@ -183,7 +183,9 @@ def test_a_capture_drives_it_in_3d_and_its_calibration_frame_changes_nothing(ava
         assert np.abs(lean(ours) - theirs).max() < 10
 
 
-def test_memory_is_flat_in_the_drivers_length(dressed):
+def test_memory_is_flat_in_the_drivers_length(dressed, monkeypatch):
+    monkeypatch.setattr('mmqscraft.parallel.WORKERS', 1)  # With more, the peak depends on how the threads fall.
+
     def peak(frames):
         motion = filmed(joints_of(dancing(50))[np.abs(np.arange(frames) % 98 - 49)])
         tracemalloc.start()
