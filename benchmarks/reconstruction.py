@@ -52,7 +52,9 @@ def main() -> None:
     parser.add_argument('videos', type=Path, help='a folder of square videos')
     parser.add_argument('--model', action='append', help='avatar, layered or a file; default: layered')
     parser.add_argument('--baselines', action='store_true', help='add the repeated photo and the puppet')
-    parser.add_argument('--parts', action='store_true', help='add the first, a layered model, without each of its parts')
+    parser.add_argument(
+        '--parts', action='store_true', help='add the first, a layered model, without each of its parts'
+    )
     parser.add_argument('--frames', type=int, default=32, help='how many of each video to score')
     parser.add_argument('--sparse', action='store_true', help='make only those frames; quicker')
     parser.add_argument('--mp4', action='store_true', help='write and score an mp4, not a folder of frames')

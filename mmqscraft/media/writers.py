@@ -14,13 +14,14 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange, Colorspace
+from av.video.reformatter import ColorRange
 from PIL import Image
 
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.sound import SAMPLE_RATE, sound_frames
 from mmqscraft.media.video import VideoFile
+from mmqscraft.media.yuv import yuv_frame
 
 type Write = Callable[[np.ndarray], None]
 
@@ -155,7 +156,6 @@ def _video(path: Path, timeline: Timeline, codecs: Codecs) -> Iterator[Write]:
         context.thread_type = 'AUTO'
         speaker = container.add_stream(codecs.sound, SAMPLE_RATE, {'b': '160k'}) if timeline.sound else None
         times = iter(timeline.times)
-        scaler = av.video.reformatter.VideoReformatter()
 
         def play_until(time: float) -> None:
             for frame in sound:
@@ -165,18 +165,7 @@ def _video(path: Path, timeline: Timeline, codecs: Codecs) -> Iterator[Write]:
                     break
 
         def write(image: np.ndarray) -> None:
-            height, width = (max(side - side % 2, 2) for side in image.shape[:2])  # 4:2:0 needs even sides.
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image[:height, :width]), 'rgb24')
-            frame = scaler.reformat(
-                frame,
-                width,
-                height,
-                'yuv420p',
-                interpolation='AREA',
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-            )
-            track.add(frame)
+            track.add(yuv_frame(image))
             play_until(next(times))
 
         yield write

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from mmqscraft.compositing.layer import Layer
+from mmqscraft.devices import keep_freed_memory
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar.copies import on_build
@@ -23,7 +24,7 @@ from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser
 from mmqscraft.models.renderer import RenderOptions
-from mmqscraft.parallel import in_parallel
+from mmqscraft.parallel import in_parallel, small_matrices
 from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.portrait import Portrait
 
@@ -46,6 +47,7 @@ class Avatar:
         self.stillness = Stillness(photo, self.hole, self.drawing(0).own.points, self.scale)
 
     def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
+        keep_freed_memory()
         return in_parallel(self._layer, self._moments(motion, retarget))
 
     def postures(self, motion: Motion, retarget: bool) -> Iterator[np.ndarray]:
@@ -53,7 +55,8 @@ class Avatar:
         figure = self.figure
         if not retarget:
             return in_frame(motion, figure)
-        postures = retargeted(motion, figure)
+        with small_matrices():
+            postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 
     def _moments(self, motion: Motion, retarget: bool) -> Iterator[list[tuple[Moment, float]]]:
