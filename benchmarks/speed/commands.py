@@ -6,23 +6,24 @@ from benchmarks.speed.inputs import driver, paper_model_file, photo
 from benchmarks.speed.timing import bounded, command
 
 SMALL, UHD, PHONE_PHOTO = (256, 256), (3840, 2160), (3000, 4000)
+LAYERED = '--model', 'layered'  # benchmarks/avatar_speed.py times the default.
 
 
 def _report(what: str, frames: int, *arguments: object) -> None:
-    elapsed, peak = command(*arguments)
+    elapsed, peak = command(*arguments, *(LAYERED if arguments[0] == 'animate' else ()))
     rate = f', {frames / elapsed:.1f} frames/s' * (frames >= 100)
     print(f'  {what}: {elapsed:.1f} s{rate}, {peak:.2f} GB', flush=True)
 
 
 def start(folder: Path) -> None:
     bounded('--help', min(command('--help')[0] for _ in range(3)), 0.5, 's')
-    still = 'animate', photo(folder, SMALL), driver(folder, SMALL, 1), '--out', folder / 'out.png'
+    still = 'animate', photo(folder, SMALL), driver(folder, SMALL, 1), '--out', folder / 'out.png', *LAYERED
     bounded('animate, one frame', min(command(*still)[0] for _ in range(2)), 6, 's')
 
 
 def memory(folder: Path) -> None:
     animate = 'animate', photo(folder, PHONE_PHOTO), driver(folder, UHD, 64), '--out', folder / 'out.mp4'
-    for name, model, limit in (('starter', (), 1.5), ('paper size', ('--model', paper_model_file(folder)), 4)):
+    for name, model, limit in (('starter', LAYERED, 1.5), ('paper size', ('--model', paper_model_file(folder)), 4)):
         elapsed, peak = command(*animate, *model)
         bounded(f'animate, {name}, 12 megapixels and 64 frames of 4K, in {elapsed:.0f} s', peak, limit, 'GB')
 

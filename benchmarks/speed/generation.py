@@ -36,7 +36,7 @@ def paper(folder: Path) -> None:
 def layered(folder: Path) -> None:
     """Both times include the work on the photo. Only loading the model and the detector is left out."""
     animator, photo, driver = (
-        Animator(device='cpu'),
+        Animator('layered', device='cpu'),
         inputs.photo(folder, (256, 256)),
         inputs.driver(folder, (256, 256), 100),
     )

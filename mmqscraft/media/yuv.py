@@ -24,7 +24,7 @@ def yuv_frame(image: np.ndarray) -> av.VideoFrame:
     y = cv2.addWeighted(green, 219 / 255 * of_green, purple, 219 / 255 * (1 - of_green), 16)
     half = cv2.resize(image, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
     _, u, v = cv2.split(cv2.transform(half, _TO_YUV))
-    planes = np.concatenate([y.ravel(), u.ravel(), v.ravel()])
+    planes = np.concatenate([y.ravel(), u.ravel(), v.ravel()], dtype=np.uint8)
     frame = av.VideoFrame.from_ndarray(planes.reshape(-1, width), 'yuv420p')
     frame.colorspace, frame.color_range = Colorspace.ITU709, ColorRange.MPEG
     return frame

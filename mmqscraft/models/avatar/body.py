@@ -1,4 +1,7 @@
-"""The plain body that every avatar starts from. `tools/bake_body.py` makes its file from anny's."""
+"""The plain body that every avatar starts from. `tools/bake_body.py` makes its file from anny's.
+
+Every person is scaled to this body, which is 1.83 m tall, so "metres" are its own and not theirs.
+"""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -18,7 +21,6 @@ from mmqscraft.models.avatar.skeleton import JOINT, below
 BODY_FILE = Path(__file__).with_name('body.safetensors')
 ARMS_IN_FRONT = 0.13  # Metres.
 SKIRT_IN_FRONT = 0.07
-HEIGHT = 1.83  # Metres. Every person is scaled to this body, so it is the unit of all their lengths.
 
 
 class Part(IntEnum):

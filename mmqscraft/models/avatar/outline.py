@@ -51,47 +51,43 @@ class Outline:
         """The `pinned` vertices, and the hands, stay as they are."""
         free = ~pinned & ~body.among(*HANDS, Part.EYES, Part.MOUTH)
         edges = mesh.edges(body.faces)
+        # The outline of a leg that points at the camera says little about its girth.
+        flatness = np.square(unit(self.maps[:, :, 1])[:, :2]).sum(1).clip(0.3)
+        flatness[~body.among(*LEGS)] = 1
+        vertices = self._swollen(body, edges, free & ~body.among(Part.HAIR, Part.SKIRT), flatness)
         linear = self.maps[..., :3]
         to_rest = linear.mT / (np.square(linear).sum((1, 2), keepdims=True) / 3)
+        for stiffness, reach in DETAIL_ROUNDS:
+            pulls = self._pulls(body, vertices, edges, reach)
+            distances = np.minimum(pulls.distances, reach * flatness[pulls.vertices] ** 2)
+            shifts = self._field(body, pulls, pulls.directions * distances[:, None], stiffness, free)
+            vertices = vertices + apply(to_rest[..., :2], shifts)
+        return replace(body, vertices=vertices.astype(np.float32))
+
+    def _swollen(self, body: Body, edges: np.ndarray, free: np.ndarray, flatness: np.ndarray) -> np.ndarray:
+        """The vertices, moved out along their normals."""
         outwards = unit(mesh.blurred(mesh.normals(body.vertices, body.faces), body.average, 6))
         outwards *= np.where(body.among(Part.TRUNK)[:, None], (1, 1, FLATTER), 1)
-        posed_outwards = apply(linear, outwards)[:, :2]
-        lofted = body.among(Part.HAIR, Part.SKIRT)
-        thickest = THICKEST + (TROUSER_LEG - THICKEST) * body.share('left_knee', 'right_knee')
+        posed_outwards = apply(self.maps[..., :3], outwards)[:, :2]
+        thickest = flatness * (THICKEST + (TROUSER_LEG - THICKEST) * body.share('left_knee', 'right_knee'))
         thickest[body.among(*FEET)] = SHOE
-        # The outline of a limb that points at the camera says little about its girth.
-        flatness = np.where(body.among(*LEGS), np.linalg.norm(unit(linear[:, :, 1])[:, :2], axis=1) ** 2, 1).clip(0.3)
-        thickest *= flatness
         swell = np.zeros((len(free), 1))
         for stiffness, reach in GIRTH_ROUNDS:
             pulls = self._pulls(body, body.vertices + swell * outwards, edges, reach)
             gains = (posed_outwards[pulls.vertices] * pulls.directions).sum(1).clip(0.5)
-            goals = (swell[pulls.vertices, 0] + pulls.distances / gains).clip(THINNEST)
-            goals = goals.clip(max=thickest[pulls.vertices])
-            swell = self._field(body, pulls, goals[:, None], stiffness, free & ~lofted, mirror=True)
-        vertices = body.vertices + swell * outwards
-        for stiffness, reach in DETAIL_ROUNDS:
-            pulls = self._pulls(body, vertices, edges, reach)
-            shifts = self._field(
-                body,
-                pulls,
-                pulls.directions * np.minimum(pulls.distances, reach * flatness[pulls.vertices] ** 2)[:, None],
-                stiffness,
-                free,
-            )
-            vertices = vertices + apply(to_rest[..., :2], shifts)
-        return replace(body, vertices=vertices.astype(np.float32))
+            goals = (swell[pulls.vertices, 0] + pulls.distances / gains).clip(THINNEST, thickest[pulls.vertices])
+            swell = self._field(body, pulls, goals[:, None], stiffness, free, mirror=True)
+        return body.vertices + swell * outwards
 
     def _field(
         self, body: Body, pulls: Pulls, wanted: np.ndarray, stiffness: float, free: np.ndarray, mirror: bool = False
     ) -> np.ndarray:
         goals, weights = np.zeros((len(free), wanted.shape[1])), np.zeros(len(free))
         if mirror:  # A side that is hidden is like the other.
-            paired = pulls.vertices < len(twins := template().twins)
-            goals[twins[pulls.vertices[paired]]] = wanted[paired]
-            weights[twins[pulls.vertices[paired]]] = LIKE_ITS_TWIN * (
-                body.regions[pulls.vertices[paired]] != Region.HEAD
-            )
+            paired = (pulls.vertices < len(template().twins)) & (body.regions[pulls.vertices] != Region.HEAD)
+            twins = template().twins[pulls.vertices[paired]]
+            goals[twins] = wanted[paired]
+            weights[twins] = LIKE_ITS_TWIN
         goals[pulls.vertices] = wanted
         weights[pulls.vertices] = 1
         return mesh.smooth_field(stiffness * body.stiffness, goals, weights, free)

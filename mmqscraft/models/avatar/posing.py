@@ -13,11 +13,11 @@ from mmqscraft.models.avatar.kinematics import Rig, apply
 from mmqscraft.models.avatar.marks import MARK, Sightings
 from mmqscraft.models.avatar.skeleton import (
     ACROSS,
-    ALONG,
     BEND,
     BODY_FREEDOMS,
     HAND_FREEDOMS,
     JOINT,
+    PLACE,
     SIZE,
     SKELETON,
     SWAY,
@@ -29,10 +29,12 @@ from mmqscraft.models.avatar.solver import Prior, indices, solve
 from mmqscraft.parallel import in_parallel
 from mmqscraft.poses.mocap.armature import SIDES, unit
 from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.skeleton import mirror_order
 
 BODY_MARKS = np.concatenate([marks.JOINTS, marks.PALMS.ravel(), marks.KNUCKLES.ravel(), marks.FACE])
 BODY_STEPS, HAND_STEPS = 8, 5
 STRETCH, OVERLAP = 64, 6  # Frames that are solved together, and those beyond them that have a say.
+BUILD_FRAMES = 16
 BUILD_LEEWAY = 1.6  # People differ so many times more than one person seems to, from frame to frame.
 LIMBS = (('shoulder', 'elbow', 'wrist'), ('hip', 'knee', 'ankle'))
 _SPANS = [
@@ -42,7 +44,7 @@ _SPANS = [
     marks.both('ear'),
     [MARK['face_234'], MARK['face_454']],
 ]
-_MIRRORED = [JOINT[name.replace('left', 'RIGHT').replace('right', 'left').lower()] for name in SKELETON.joints]
+_MIRRORED = mirror_order(SKELETON.joints)
 
 
 class Build(NamedTuple):
@@ -117,13 +119,29 @@ def stretches(build: Build, motion: Motion, scale: float) -> Iterator[np.ndarray
     earlier = None
     for postures in in_parallel(solved, range(0, len(motion), STRETCH)):
         if earlier is not None:  # The last stretch ran on into this one, and fades into it.
-            postures[:, 0, TWIST] += (
-                2 * np.pi * np.round((earlier - postures[: len(earlier)])[-1, 0, TWIST] / (2 * np.pi))
-            )
-            shares = np.linspace(1, 0, len(earlier) + 1)[:-1, None, None]
-            postures[: len(earlier)] += shares * (earlier - postures[: len(earlier)])
+            opening = postures[: len(earlier)]
+            whole_turns = np.round((earlier - opening)[-1, 0, TWIST] / (2 * np.pi))
+            postures[:, 0, TWIST] += 2 * np.pi * whole_turns
+            opening += np.linspace(1, 0, len(earlier) + 1)[:-1, None, None] * (earlier - opening)
         earlier = postures[STRETCH:]
         yield postures[:STRETCH]
+
+
+class Solution(NamedTuple):
+    """A motion on the body of the person who made it."""
+
+    build: Build
+    postures: np.ndarray  # (T, J, CHANNELS)
+    scale: float  # Pixels a metre.
+    shown: np.ndarray  # (MARKS,): the share of frames in which each is seen.
+
+
+def on_own_build(rig: Rig, motion: Motion) -> Solution:
+    scale = pixels_per_metre(rig, motion)
+    sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
+    build = measure_build(rig, sample)
+    postures = np.concatenate([each.astype(np.float32) for each in stretches(build, motion, scale)])
+    return Solution(build, postures, scale, sample.seen.mean(0))
 
 
 def follow(build: Build, sightings: Sightings, gaps: np.ndarray) -> np.ndarray:
@@ -165,7 +183,7 @@ def _first_guess(build: Build, sightings: Sightings, gaps: np.ndarray) -> np.nda
     postures[:, SKELETON.both('hip'), BEND] -= 0.1
     weights = np.square(sightings.weights[:, marks.JOINTS, :1])
     misses = (points[:, marks.JOINTS] - rig.marks_in(rig.pose(postures), marks.JOINTS))[..., :2]
-    postures[:, 0, ACROSS : ALONG + 1] += (weights * misses).sum(1) / weights.sum(1).clip(1e-9)
+    postures[:, 0, PLACE] += (weights * misses).sum(1) / weights.sum(1).clip(1e-9)
     return postures
 
 

@@ -6,7 +6,7 @@ from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
-from mmqscraft.models.avatar.posing import STRETCH, Build, difference, measure_build, pixels_per_metre, stretches
+from mmqscraft.models.avatar.posing import STRETCH, Build, difference, on_own_build
 from mmqscraft.models.avatar.skeleton import (
     ACROSS,
     BODY_FREEDOMS,
@@ -22,7 +22,6 @@ from mmqscraft.models.avatar.solver import Prior, solve
 from mmqscraft.poses.cuts import joined_shots
 from mmqscraft.poses.motion import Motion
 
-BUILD_FRAMES = 16
 SHOWN = 0.1  # The share of frames in which a limb must be seen to be driven.
 TOUCHING = 0.33  # Metres. A hand nearer than this to a part of the body keeps its place beside that.
 MARGIN = 0.1  # Metres between the trunk or the feet and the picture's edge.
@@ -47,13 +46,10 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     if not motion.continuous and len(motion) > 1:
         return np.concatenate([retargeted(motion[frame : frame + 1], figure) for frame in range(len(motion))])
     motion = joined_shots(motion)
-    scale = pixels_per_metre(template().rig, motion)
-    sample = Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale)
-    driver = measure_build(template().rig, sample)
-    theirs = np.concatenate([postures.astype(np.float32) for postures in stretches(driver, motion, scale)])
+    driver, theirs, scale, shown_share = on_own_build(template().rig, motion)
     opening = motion.times <= motion.times[0] + 1
     their_size = np.median(theirs[opening, 0, SIZE])
-    shown = sample.seen.mean(0) > SHOWN
+    shown = shown_share > SHOWN
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
 
@@ -74,13 +70,9 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
         shifts += travel * _share_that_fits(travel, our_places[..., :2] + shifts[:, None], figure, stands)
     ours[:, 0, PLACE] += shifts
     our_places[..., :2] += shifts[:, None]
-    misses = np.concatenate(
-        [
-            steps * _stride_misses(their_places, our_places),
-            shown[marks.both('wrist')].any() * _touch_misses(their_places, our_places),
-        ],
-        1,
-    )
+    of_feet = steps * _stride_misses(their_places, our_places)
+    of_hands = shown[marks.both('wrist')].any() * _touch_misses(their_places, our_places)
+    misses = np.concatenate([of_feet, of_hands], 1)
     goals = our_places[:, _PLACED] + misses - likeness * misses[alike]
     for first in range(0, len(ours), STRETCH):
         frames = slice(first, first + STRETCH)

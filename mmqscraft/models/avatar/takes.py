@@ -12,9 +12,7 @@ from mmqscraft.media.video import Video
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.body import template
 from mmqscraft.models.avatar.figure import Figure, fit_figure
-from mmqscraft.models.avatar.marks import Sightings
-from mmqscraft.models.avatar.posing import measure_build, pixels_per_metre, stretches
-from mmqscraft.models.avatar.retarget import BUILD_FRAMES
+from mmqscraft.models.avatar.posing import on_own_build
 from mmqscraft.poses.cleaning import clean_motion, corrected
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.proportions import standing_height
@@ -103,9 +101,8 @@ def _split(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _take(motion: Motion, frames: np.ndarray, jpegs: dict[int, np.ndarray]) -> Take:
     rig = template().rig
-    scale = pixels_per_metre(rig, motion)
-    build = measure_build(rig, Sightings.of(motion[:: len(motion) // BUILD_FRAMES + 1], scale))
-    pose = rig.pose(np.concatenate(list(stretches(build, motion, scale))))
+    _, postures, scale, _ = on_own_build(rig, motion)
+    pose = rig.pose(postures)
     skinnings = rig.skinning(pose)
     places = rig.marks_in(pose)[..., :2] * scale
     usable, held_out = _split(frames)
