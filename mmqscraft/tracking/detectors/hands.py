@@ -17,7 +17,6 @@ _LANDMARKER = Network('hand_landmark_full', ['Identity', 'Identity_1', 'Identity
 _PALM = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # With the first joint of each finger.
 LEAST_VISIBILITY = 0.1
 DEPTH_SCALE = 0.75  # With it, a hand's bones best keep their lengths as it turns.
-LONG_HIDDEN = 6  # Frames. From then on, a hand is looked for in every other one.
 SURE = 0.8  # A less confident hand gets a second try.
 
 
@@ -60,8 +59,6 @@ class HandTracker:
         if self.last is not None:
             yield _around(self.last)
             directions = directions[:2]
-        elif self.misses > LONG_HIDDEN:
-            directions = [] if self.misses % 2 else [directions[self.misses // 2 % 4]]
         elif self.misses:
             directions = [directions[self.misses % 4]]
         for forward in directions:
