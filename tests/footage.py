@@ -1,4 +1,4 @@
-"""Videos of drawn figures, written and read with PyAV alone."""
+"""Videos of drawn figures, written and read with PyAV alone, and `write_frames` for our own writers."""
 
 from fractions import Fraction
 from functools import cache
@@ -6,6 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
+from mmqscraft.media.writers import Output, Timeline
 from mmqscraft.poses.skeleton import JOINT
 from tests.figures import Figure
 
@@ -51,11 +52,13 @@ def detailed(motion, unit=1):
 
 
 def write_video(path, frames, codec='libx264', pixels='yuv420p', rate=25, times=None, **settings):
-    """`settings`: rotation, flip, aspect, colorspace, sound (its start and its samples at 44.1 kHz), muxing."""
+    """`settings`: rotation, flip, aspect, colorspace, sound (its start and samples at 44.1 kHz), muxing, options."""
     with av.open(str(path), 'w', options=settings.get('muxing', {})) as container:
-        options = {'crf': '10', 'x265-params': 'log-level=none'} if codec.startswith('lib') else {'b': '8M'}
-        stream = container.add_stream(codec, Fraction(rate), options)
-        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], pixels
+        options = {'crf': '10'} if codec.startswith('lib') else {'b': '8M'}
+        if codec == 'libx265':
+            options['x265-params'] = 'log-level=none'
+        stream = container.add_stream(codec, Fraction(rate), options | settings.get('options', {}))
+        stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = *frames[0].shape[:2], pixels
         if 'rotation' in settings:
             stream.set_display_rotation(settings['rotation'], hflip=settings.get('flip', False))
         if 'aspect' in settings:
@@ -78,6 +81,15 @@ def write_video(path, frames, codec='libx264', pixels='yuv420p', rate=25, times=
             sound.sample_rate, sound.pts, sound.time_base = 44_100, round(start * 44_100), Fraction(1, 44_100)
             container.mux(speaker.encode(sound))
             container.mux(speaker.encode(None))
+    return path
+
+
+def write_frames(path, frames, sound=None):
+    """RGB or RGBA frames, 25 a second."""
+    timeline = Timeline(np.arange(len(frames)) / 25, len(frames) / 25, sound)
+    with Output.checked(path, [], alpha=frames[0].shape[2] == 4).writer(path, timeline) as write:
+        for frame in frames:
+            write(frame)
     return path
 
 

@@ -16,7 +16,7 @@ from mmqscraft.files import PathLike, existing
 from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture
 from mmqscraft.media.sound import has_usable_sound
 from mmqscraft.media.video import DEFAULT_FPS, Video, VideoFile, is_video_path
-from mmqscraft.media.writers import PICTURE_SUFFIXES, Output
+from mmqscraft.media.writers import Output
 from mmqscraft.models.catalogue import DEFAULT_MODEL, SHIPPED, open_model, renderer_type
 from mmqscraft.models.renderer import RenderOptions
 from mmqscraft.poses.files.keypoints import is_keypoints_path
@@ -178,7 +178,7 @@ class Animator:
         for output in outputs:
             output.check_length(length, opened.name)
         if not isinstance(photo, PreparedPhoto):
-            as_pictures = outputs[0].kind in ('', *PICTURE_SUFFIXES) if outputs else length == 1
+            as_pictures = outputs[0].holds_pictures(length) if outputs else length == 1
             max_size = None if as_pictures else MAX_VIDEO_SIDE
             photo = self.prepare_photo(
                 photo, size=size, max_size=max_size, photo_pose=photo_pose, more_photos=more_photos, options=options

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +27,18 @@ def read_photo(photo: Picture) -> np.ndarray:
     if isinstance(photo, Image.Image):
         return _pixels(photo, 'the picture')
     path = existing(photo)
+    with opened_picture(path) as image, warnings.catch_warnings(action='ignore'):  # Remarks on odd EXIF.
+        return _pixels(image, path)
+
+
+@contextmanager
+def opened_picture(path: Path) -> Iterator[Image.Image]:
+    """The file before it is decoded, with Pillow's errors turned into ours."""
     try:
-        with warnings.catch_warnings(), path.open('rb') as file:
-            warnings.simplefilter('ignore')  # Pillow's own size warning, and remarks on odd EXIF.
-            return _pixels(Image.open(file), path)
+        with path.open('rb') as file:
+            with warnings.catch_warnings(action='ignore'):  # Pillow's own size warning.
+                image = Image.open(file)
+            yield image
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except Image.UnidentifiedImageError as error:

@@ -16,6 +16,7 @@ from mmqscraft.media.video import VideoFile
 logger = logging.getLogger(__name__)
 
 SAMPLE_RATE = 48_000
+PREROLL = 0.5  # Seconds that are decoded before the start, as a packet depends on the few before it.
 _SAMPLE = Fraction(1, SAMPLE_RATE)
 
 
@@ -39,7 +40,7 @@ def sound_frames(video: VideoFile, damaged: list[av.Packet] | None = None) -> It
     """Stereo from time 0 to the video's end, with silence where the track starts late, has holes or is `damaged`."""
     with video.open() as container:
         graph = _timing(video)
-        for frame in chain(_stereo(_decoded(container, [] if damaged is None else damaged)), [None]):
+        for frame in chain(_stereo(_decoded(container, video.start, [] if damaged is None else damaged)), [None]):
             try:
                 graph.push(frame)
             except av.EOFError:  # The sound is longer than the video.
@@ -47,8 +48,10 @@ def sound_frames(video: VideoFile, damaged: list[av.Packet] | None = None) -> It
             yield from _ready(graph)
 
 
-def _decoded(container: InputContainer, damaged: list[av.Packet]) -> Iterator[av.AudioFrame]:
+def _decoded(container: InputContainer, start: float, damaged: list[av.Packet]) -> Iterator[av.AudioFrame]:
     for packet in container.demux(container.streams.audio[0]):
+        if packet.pts is not None and (packet.pts + (packet.duration or 0)) * packet.time_base < start - PREROLL:
+            continue
         try:
             yield from packet.decode()
         except av.FFmpegError:

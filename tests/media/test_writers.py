@@ -23,7 +23,7 @@ def copy(source, out):
     return out
 
 
-@pytest.mark.parametrize('kind', ['mp4', 'mov', 'mkv', 'webm', 'gif'])
+@pytest.mark.parametrize('kind', ['mp4', 'mov', 'mkv', 'webm', 'gif', 'webp'])
 def test_uneven_times_and_pixels_survive(tmp_path, kind):
     source = write_video(tmp_path / 'in.mp4', dance(), times=UNEVEN)
     frames, times = read_video(copy(source, tmp_path / f'out.{kind}'))
