@@ -24,6 +24,7 @@ MIRROR = np.diag([-1.0, 1, 1])
 PARENTS = np.array(SKELETON.parents)
 _DEPTHS = SKELETON.ancestry.sum(1)
 _GENERATIONS = [np.flatnonzero(depth == _DEPTHS) for depth in np.unique(_DEPTHS)[1:]]
+_CROSSING = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 _ONLY_CHILDREN = np.array([joint for joint in range(1, len(SKELETON)) if len(SKELETON.children(PARENTS[joint])) == 1])[
     1:
 ]
@@ -146,7 +147,7 @@ def _angles(vectors: np.ndarray) -> np.ndarray:
 
 
 def _cross_matrices(vectors: np.ndarray) -> np.ndarray:
-    return (vectors @ np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)).reshape(*vectors.shape, 3)
+    return (vectors @ _CROSSING).reshape(*vectors.shape, 3)
 
 
 def _frame(along: np.ndarray, hinge: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import mirror_order
 
 BODY_MARKS = np.concatenate([marks.JOINTS, marks.PALMS.ravel(), marks.KNUCKLES.ravel(), marks.FACE])
-BODY_STEPS, HAND_STEPS = 8, 5
+STEPS = BODY_STEPS, HAND_STEPS = 8, 5
 STRETCH, OVERLAP = 64, 6  # Frames that are solved together, and those beyond them that have a say.
 BUILD_FRAMES = 16
 BUILD_LEEWAY = 1.6  # People differ so many times more than one person seems to, from frame to frame.
@@ -144,10 +144,11 @@ def on_own_build(rig: Rig, motion: Motion) -> Solution:
     return Solution(build, postures, scale, sample.seen.mean(0))
 
 
-def follow(build: Build, sightings: Sightings, gaps: np.ndarray) -> np.ndarray:
+def follow(build: Build, sightings: Sightings, gaps: np.ndarray, steps: tuple[int, int] = STEPS) -> np.ndarray:
     """(T, J, CHANNELS) postures, for frames that are so many seconds apart."""
+    body_steps, hand_steps = steps
     start = _first_guess(build, sightings, gaps)
-    postures = solve(build.rig, start, sightings, BODY_MARKS, Prior.around(build.ease, BODY_FREEDOMS, gaps), BODY_STEPS)
+    postures = solve(build.rig, start, sightings, BODY_MARKS, Prior.around(build.ease, BODY_FREEDOMS, gaps), body_steps)
     for hand, freedoms in zip(marks.HANDS, HAND_FREEDOMS, strict=True):
         if sightings.seen[:, hand].any():
             prior = Prior.around(build.ease, freedoms, gaps)
@@ -156,7 +157,7 @@ def follow(build: Build, sightings: Sightings, gaps: np.ndarray) -> np.ndarray:
             from_body = np.array([freedom in BODY_FREEDOMS for freedom in freedoms])
             centres = np.where(from_body, postures[:, joints, channels], prior.centres)
             prior = prior._replace(centres=centres, spreads=prior.spreads * np.where(from_body, 0.5, 1))
-            postures = solve(build.rig, postures, sightings, hand, prior, HAND_STEPS)
+            postures = solve(build.rig, postures, sightings, hand, prior, hand_steps)
     return postures
 
 

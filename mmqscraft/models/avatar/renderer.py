@@ -48,7 +48,7 @@ class Avatar:
 
     def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
         keep_freed_memory()
-        return in_parallel(self._layer, self._moments(motion, retarget))
+        return in_parallel(self.layer, self._moments(motion, retarget))
 
     def postures(self, motion: Motion, retarget: bool) -> Iterator[np.ndarray]:
         """(T, J, CHANNELS), a stretch of frames at a time."""
@@ -70,7 +70,7 @@ class Avatar:
             for frame, (skinning, gap) in enumerate(zip(skinnings, [np.inf, *gaps_of(motion)], strict=True))
         )
 
-    def _layer(self, moments: list[tuple[Moment, float]]) -> Layer:
+    def layer(self, moments: list[tuple[Moment, float]]) -> Layer:
         first = moments[0][0]
         still = self.stillness.shares(first.shape.points) if first.drawing is self.drawing(0) else None
         corners = np.vstack([moment.corners * self.scale for moment, _ in moments])

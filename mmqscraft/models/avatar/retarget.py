@@ -32,7 +32,7 @@ NOSE = MARK['nose']
 ANKLES, HIPS, SHOULDERS, ELBOWS, GRIPS = (marks.both(name) for name in ('ankle', 'hip', 'shoulder', 'elbow', 'middle1'))
 TOES = marks.both('big_toe')
 _TOUCHED = [NOSE, *marks.both('ear'), *HIPS, *marks.both('knee')]
-_PLACED = np.array(ANKLES + TOES + GRIPS)
+PLACED = np.array(ANKLES + TOES + GRIPS)
 _LIMB_FREEDOMS = tuple(
     freedom
     for freedom in BODY_FREEDOMS
@@ -53,36 +53,36 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
 
-    ours = _with_own_lengths(theirs, driver, figure, shown)
+    ours = with_own_lengths(theirs, driver, figure, shown)
     if steps:  # They come nearer and go away as the driver does.
         growth = theirs[:, 0, SIZE] - their_size
         ours[:, 0, SIZE] += growth - SAME_SIZE * np.tanh(growth / SAME_SIZE)
     ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
-    their_places = ratio * _places(driver, theirs)
+    their_places = ratio * places_of(driver, theirs)
     # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
     alike, likeness = _most_alike(motion, scale, figure)
     ours += likeness * difference(figure.pose.postures[0], ours[alike])
-    our_places = _places(figure.build, ours)
-    start = _anchor(figure.places[None], stands)[0]
-    shifts = start - _anchor(our_places, stands)
+    our_places = places_of(figure.build, ours)
+    start = anchor_of(figure.places[None], stands)[0]
+    shifts = start - anchor_of(our_places, stands)
     if steps or not stands:
-        travel = _travel(_anchor(their_places, stands), opening, likeness * (alike == 0))
-        shifts += travel * _share_that_fits(travel, our_places[..., :2] + shifts[:, None], figure, stands)
+        travel = _travel(anchor_of(their_places, stands), opening, likeness * (alike == 0))
+        shifts += travel * share_that_fits(travel, our_places[..., :2] + shifts[:, None], figure, stands)
     ours[:, 0, PLACE] += shifts
     our_places[..., :2] += shifts[:, None]
     of_feet = steps * _stride_misses(their_places, our_places)
-    of_hands = shown[marks.both('wrist')].any() * _touch_misses(their_places, our_places)
+    of_hands = shown[marks.both('wrist')].any() * touch_misses(their_places, our_places)
     misses = np.concatenate([of_feet, of_hands], 1)
-    goals = our_places[:, _PLACED] + misses - likeness * misses[alike]
+    goals = our_places[:, PLACED] + misses - likeness * misses[alike]
     for first in range(0, len(ours), STRETCH):
         frames = slice(first, first + STRETCH)
-        ours[frames] = _reaching(figure.build, ours[frames], goals[frames])
+        ours[frames] = reaching(figure.build, ours[frames], goals[frames])
     if stands:
-        _step_back(ours, our_places[:, NOSE, 1], figure, start)
+        step_back(ours, our_places[:, NOSE, 1], figure, start)
     return ours
 
 
-def _with_own_lengths(theirs: np.ndarray, driver: Build, figure: Figure, shown: np.ndarray) -> np.ndarray:
+def with_own_lengths(theirs: np.ndarray, driver: Build, figure: Figure, shown: np.ndarray) -> np.ndarray:
     """The driver's angles on the figure's bones. Limbs that the driver never shows stay as in the photo."""
     photo = figure.pose.postures[0]
     ours = theirs + (figure.build.ease - driver.ease).astype(np.float32)
@@ -110,7 +110,7 @@ def _most_alike(motion: Motion, scale: float, figure: Figure) -> tuple[int, floa
     return int(misfits.argmin()), float(mesh.ramp(misfits.min(), SAME_POSE, SAME_POSE / 2))
 
 
-def _places(build: Build, postures: np.ndarray) -> np.ndarray:
+def places_of(build: Build, postures: np.ndarray) -> np.ndarray:
     parts = np.array_split(postures, len(postures) // 1000 + 1)
     return np.concatenate([build.rig.marks_in(build.rig.pose(part)).astype(np.float32) for part in parts])
 
@@ -122,7 +122,7 @@ def _length(build: Build, size: float, of_legs: bool) -> float:
     return float(np.linalg.norm(joints[JOINT[top]] - joints[JOINT[bottom]]))
 
 
-def _anchor(places: np.ndarray, stands: bool) -> np.ndarray:
+def anchor_of(places: np.ndarray, stands: bool) -> np.ndarray:
     """(T, 2): the ground between the feet, or else the middle of the shoulders."""
     if stands:
         return np.column_stack([places[:, ANKLES, 0].mean(1), places[:, marks.JOINTS, 1].max(1)])
@@ -135,7 +135,7 @@ def _travel(path: np.ndarray, opening: np.ndarray, as_photo: float) -> np.ndarra
     return path - path[0] - (0, (1 - as_photo) * jump)
 
 
-def _share_that_fits(travel: np.ndarray, places: np.ndarray, figure: Figure, stands: bool) -> np.ndarray:
+def share_that_fits(travel: np.ndarray, places: np.ndarray, figure: Figure, stands: bool) -> np.ndarray:
     """How much of the travel, across and down, leaves the person in the picture."""
     watched = [NOSE, *SHOULDERS, *ELBOWS, *(ANKLES if stands else ())]
     in_photo = figure.places[watched, :2]
@@ -153,14 +153,14 @@ def _headroom(figure: Figure) -> float:
 def _stride_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
     """(T, 4, 3): how far the ankles and the toes are from moving as the driver's do, and so from staying planted."""
     misses = theirs[:, ANKLES + TOES] - ours[:, ANKLES + TOES]
-    misses[..., :2] -= (_anchor(theirs, stands=True) - _anchor(ours, stands=True))[:, None]
+    misses[..., :2] -= (anchor_of(theirs, stands=True) - anchor_of(ours, stands=True))[:, None]
     # Each has feet of their own size.
     misses[..., 1] -= np.median(misses[..., 1], axis=0)
     misses[:, 2:] -= np.median(misses[:, 2:] - misses[:, :2], axis=0)
     return misses
 
 
-def _touch_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
+def touch_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
     """(T, 2, 3): how far each hand is from being beside what the driver's is beside."""
     misses = []
     for side, grip in enumerate(GRIPS):
@@ -173,16 +173,16 @@ def _touch_misses(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
     return np.stack(misses, 1)
 
 
-def _reaching(build: Build, postures: np.ndarray, goals: np.ndarray) -> np.ndarray:
+def reaching(build: Build, postures: np.ndarray, goals: np.ndarray) -> np.ndarray:
     """With the limbs bent as little as will take their ends to the goals, in the picture."""
     sightings = Sightings(*np.zeros((2, len(postures), len(MARKS), 3)))
-    sightings.points[:, _PLACED] = goals
-    sightings.weights[:, _PLACED] = (300, 300, 0)
+    sightings.points[:, PLACED] = goals
+    sightings.weights[:, PLACED] = (300, 300, 0)
     prior = Prior.around(postures, _LIMB_FREEDOMS, np.full(len(postures) - 1, np.inf))._replace(spreads=np.array(0.08))
-    return solve(build.rig, postures.astype(float), sightings, _PLACED, prior, 3)
+    return solve(build.rig, postures.astype(float), sightings, PLACED, prior, 3)
 
 
-def _step_back(postures: np.ndarray, noses: np.ndarray, figure: Figure, ground: np.ndarray) -> None:
+def step_back(postures: np.ndarray, noses: np.ndarray, figure: Figure, ground: np.ndarray) -> None:
     """Shrinks, in place, someone who would be too tall for the photo: one who sits in it, or who comes nearer."""
     room = ground[1] - min(figure.places[NOSE, 1], _headroom(figure))
     share = np.clip(room / max(ground[1] - np.percentile(noses, 0.5), 1e-6), SMALLEST, 1)
