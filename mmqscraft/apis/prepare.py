@@ -18,7 +18,7 @@ from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size
-from mmqscraft.media.video import Video, open_video
+from mmqscraft.media.video import READER_VERSION, Video, open_video
 from mmqscraft.poses.cleaning import corrected
 from mmqscraft.poses.files.penn_labels import read_penn_labels
 from mmqscraft.poses.skeleton import found_points, is_person
@@ -150,4 +150,5 @@ class _Job:
         return self.out / (clip.name + SUFFIX)
 
     def _origin(self, clip: RawClip) -> str:
-        return f'{clip.origin()}, {self.size} px, {"labels" if clip.labels else Path(self.detector).name}'
+        found_by = 'labels' if clip.labels else Path(self.detector).name
+        return f'{clip.origin()}, {self.size} px, {found_by}, reader {READER_VERSION}'

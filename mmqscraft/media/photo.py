@@ -1,6 +1,7 @@
 """Any photo as upright 8-bit sRGB pixels."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,16 @@ from PIL import Image, ImageCms, ImageOps
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing
+from mmqscraft.media.colour import ColourSpace
 
 pillow_heif.register_heif_opener()
 
 Picture = PathLike | np.ndarray | Image.Image
 MAX_PIXELS = 150_000_000
 PHOTO_SUFFIXES = ('.jpg', '.jpeg', '.jfif', '.png', '.webp', '.heic', '.heif', '.avif', '.bmp', '.tif', '.tiff')
+# Pillow does not tell the primaries and the transfer that these formats give near their start.
+_COLOUR_CODES = {'AVIF': rb'colrnclx\0(.)\0(.)', 'PNG': rb'\0\0\0\x04cICP(.)(.)'}
+_HEADER = 1 << 16
 
 
 def read_photo(photo: Picture) -> np.ndarray:
@@ -36,14 +41,20 @@ def opened_picture(path: Path) -> Iterator[Image.Image]:
     """The file before it is decoded, with Pillow's errors turned into ours."""
     try:
         with path.open('rb') as file:
+            header = file.read(_HEADER)
             with warnings.catch_warnings(action='ignore'):  # Pillow's own size warning.
                 image = Image.open(file)
+            if image.format in _COLOUR_CODES and (codes := re.search(_COLOUR_CODES[image.format], header, re.DOTALL)):
+                image.info['nclx_profile'] = {
+                    'color_primaries': ord(codes[1]),
+                    'transfer_characteristics': ord(codes[2]),
+                }
             yield image
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except Image.UnidentifiedImageError as error:
         raise UserError(f'{path}: not a picture, or a damaged one') from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise UserError(f'{path}: cannot read the picture: {reason(error)}') from error
 
 
@@ -90,6 +101,7 @@ def _pixels(image: Image.Image, name: str | Path) -> np.ndarray:
     if image.width * image.height > MAX_PIXELS:
         raise _too_large(name)
     profile = image.info.get('icc_profile')
+    codes = image.info.get('nclx_profile')
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith('I'):  # Pillow would clip 16-bit grey, not scale it.
         image = _from_array(np.asarray(image).astype(np.uint16))
@@ -99,6 +111,8 @@ def _pixels(image: Image.Image, name: str | Path) -> np.ndarray:
         image = image.convert('RGB')
     if profile:
         image = _to_srgb(image, profile)
+    elif codes and not (space := ColourSpace(codes['color_primaries'], codes['transfer_characteristics'])).is_srgb:
+        return np.vstack([space.to_srgb(band) for band in np.array_split(np.asarray(image), image.height // 256 + 1)])
     return np.array(image.convert('RGB'))
 
 

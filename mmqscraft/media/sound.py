@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import chain, groupby
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.filter import Graph
 
@@ -49,7 +50,9 @@ def sound_frames(video: VideoFile, damaged: list[av.Packet] | None = None) -> It
 
 
 def _decoded(container: InputContainer, start: float, damaged: list[av.Packet]) -> Iterator[av.AudioFrame]:
-    for packet in container.demux(container.streams.audio[0]):
+    """The first track that has a decoder. Phones add one of spatial sound, which has none."""
+    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    for packet in container.demux(tracks[0]) if tracks else ():
         if packet.pts is not None and (packet.pts + (packet.duration or 0)) * packet.time_base < start - PREROLL:
             continue
         try:
@@ -67,6 +70,9 @@ def _stereo(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
                 if converted.time is not None:
                     converted.pts = round(converted.time * SAMPLE_RATE)
                 converted.time_base = _SAMPLE
+                for plane in converted.planes:  # An encoder stops at the wild numbers of a damaged float track.
+                    samples = np.frombuffer(plane, np.float32, converted.samples)
+                    samples[:] = np.nan_to_num(samples).clip(-1, 1)
                 yield converted
 
 

@@ -19,12 +19,14 @@ from PIL import Image
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing, listing
+from mmqscraft.media.colour import ColourSpace
 from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, capped_size, opened_picture, read_photo, resize, size_of
 from mmqscraft.media.timing import frames_between
 
 VIDEO_SUFFIXES = ('.mp4', '.m4v', '.mov', '.webm', '.mkv', '.avi', '.gif', '.mpg', '.mpeg', '.mts', '.3gp', '.wmv')
 DEFAULT_FPS = 30.0
 MAX_SIDE = 8192
+READER_VERSION = 2  # It rises when a file gives other pixels than before, so that `prepare` does its clips again.
 ANIMATED_FORMATS = ('PNG', 'WEBP', 'AVIF')  # The further pictures of a JPEG, HEIC or TIFF are depth maps or pages.
 _SAME_TIME = 1e-5
 Footage = Picture | Sequence[Picture]
@@ -171,7 +173,11 @@ class VideoFile(Video):
         scaler = av.video.reformatter.VideoReformatter()
         for index, (time, frame) in enumerate(self._decoded()):
             if only is None or index in only:
-                image = scaler.reformat(frame, width, height, 'rgb24', interpolation='AREA').to_ndarray()
+                space = ColourSpace(frame.color_primaries, frame.color_trc)
+                layout = 'rgb24' if space.is_srgb else 'rgb48le'
+                image = scaler.reformat(frame, width, height, layout, interpolation='AREA').to_ndarray()
+                if not space.is_srgb:
+                    image = space.to_srgb(image)
                 yield time, np.ascontiguousarray(np.rot90(image[::-1] if self.mirrored else image, self.turns))
 
     def _decoded(self) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -212,8 +218,9 @@ class VideoFile(Video):
                         keyframes[time] = stored
                     stored += 1
                     damaged |= packet.is_corrupt
-                    # Phones trim a video by marking frames, and a cut stream begins with some that cannot be decoded.
-                    if not packet.is_discard and not (self.timed and time < -_SAME_TIME and len(keyframes) < 2):
+                    # A stream that was cut between keyframes begins with some frames that cannot be decoded.
+                    is_orphan = self.timed and len(keyframes) < 2 and time < -_SAME_TIME
+                    if not (packet.is_discard or is_orphan):  # Phones trim a video by marking frames.
                         stamps.append(time)
                         video_end = max(video_end, end)
             shown = len(stamps)

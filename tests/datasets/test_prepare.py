@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from mmqscraft.apis.prepare import prepare
-from mmqscraft.datasets.clip_file import Clip
+from mmqscraft.datasets.clip_file import Clip, encode_clip
 from mmqscraft.poses.skeleton import found, pose_distance
 from tests.footage import dance, difference, true_poses, write_video
 from tests.helpers import mmqscraft, refusal
@@ -82,6 +82,13 @@ def test_a_second_run_redoes_only_what_changed_or_broke(videos, tmp_path):
     again = prepare(videos, out)
     assert (again.written, again.kept) == (2, 1)
     assert [len(Clip(out / f'{name}.clip')) for name in 'abc'] == [4, 6, 4]
+
+
+def test_a_clip_from_before_tone_mapping_is_prepared_again(videos, tmp_path):
+    origin = f'1 files, {(videos / "a.mp4").stat().st_size} bytes, 256 px, mediapipe'
+    (tmp_path / 'a.clip').write_bytes(encode_clip(dance(1, SQUARE), true_poses(1) / 320, 'mediapipe', origin))
+    assert prepare(videos / 'a.mp4', tmp_path).written == 1
+    assert Clip(tmp_path / 'a.clip').origin.startswith(origin)
 
 
 def test_shards_and_workers_share_the_clips_out(videos, tmp_path):

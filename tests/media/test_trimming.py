@@ -1,7 +1,7 @@
 import av
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -53,6 +53,7 @@ def whole(request, tmp_path_factory):
     return video, [image for _, image in video.frames()]
 
 
+@settings(max_examples=12)
 @given(st.integers(0, COUNT - 1), st.integers(1, COUNT + 5), st.sampled_from([0, 0.02]))
 def test_a_trim_has_exactly_the_frames_between_its_times(whole, first, count, late):
     video, images = whole

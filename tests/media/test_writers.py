@@ -116,6 +116,29 @@ def test_sound_that_cannot_be_read_is_left_out_with_a_message(tmp_path, caplog):
     assert 'in.mkv: its sound cannot be read' in caplog.text
 
 
+@pytest.mark.parametrize(
+    ('codecs', 'layout', 'wild'),
+    [(['ac3', 'pcm_f32le'], 'stereo', 0), (['pcm_f32le'], '10 channels', 0), (['pcm_f32le'], 'stereo', np.nan)],
+    ids=['first track without a decoder', 'channels without names', 'a sample that is no number'],
+)
+def test_unusual_sound_is_kept(tmp_path, caplog, codecs, layout, wild):
+    samples = np.repeat(beep(0.25, 0.48)[:, None], av.AudioLayout(layout).nb_channels, 1).astype(np.float32)
+    samples[100] = wild
+    with av.open(str(source := tmp_path / 'in.mkv'), 'w') as container:
+        video = container.add_stream('mpeg4', 25)
+        tracks = [container.add_stream(codec, 44_100, layout=layout) for codec in codecs]
+        for frame in [*(av.VideoFrame(640, 480, 'yuv420p') for _ in range(12)), None]:
+            container.mux(video.encode(frame))
+        for track in tracks:
+            sound = av.AudioFrame.from_ndarray(samples.reshape(1, -1), 'flt', layout)
+            sound.sample_rate = 44_100
+            sound.pts = 0
+            container.mux([*track.encode(sound), *track.encode(None)])
+    source.write_bytes(source.read_bytes().replace(b'A_AC3', b'A_NEW'))
+    assert beep_time(copy(source, tmp_path / 'out.mp4')) == pytest.approx(0.25, abs=0.01)
+    assert not caplog.messages
+
+
 def test_a_gif_follows_a_change_of_colours(tmp_path):
     frames = np.concatenate([dance(3), 255 - dance(3), dance(3)])
     with Image.open(copy(write_video(tmp_path / 'in.mp4', frames), tmp_path / 'out.gif')) as gif:
