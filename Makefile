@@ -12,6 +12,7 @@ export PHOTO VIDEO
 
 demo: .venv/plain
 ifeq ($(PHOTO)$(VIDEO),)
+	rm -f work_dirs/demo/animation.mp4 work_dirs/demo/comparison.mp4
 	$(BIN)/mmqscraft demo --out work_dirs/demo
 else
 	$(BIN)/mmqscraft animate --out work_dirs/demo/animation.mp4 --comparison work_dirs/demo/comparison.mp4 \

@@ -1,8 +1,23 @@
 """The one error type for anything that the user can mend."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
-    """Its message names the file and the cause, in one line."""
+    """Its message names the file and the cause, in one line. `argument` is the keyword of the input at fault."""
+
+    argument: str | None = None
+
+
+@contextmanager
+def blaming(argument: str) -> Iterator[None]:
+    """Ties the block's errors to one input, unless an inner block has tied them to another."""
+    try:
+        yield
+    except UserError as error:
+        error.argument = error.argument or argument
+        raise
 
 
 def reason(error: BaseException) -> str:

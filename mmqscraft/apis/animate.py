@@ -1,21 +1,28 @@
 """A photo and a driver in, an animation out. Nothing here imports OpenMMLab unless the detector is mmpose's."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from mmqscraft.apis.choices import ALL, Choice, Choices, DriverChoices, PhotoChoices
 from mmqscraft.apis.detector import load_detector
-from mmqscraft.apis.portraits import read_portraits, warn_if_faceless
-from mmqscraft.apis.pose import Driver, is_capture_path, motion_of, open_driver
-from mmqscraft.apis.scene import PreparedDriver, PreparedPhoto, Scene
+from mmqscraft.apis.people import Person, describe
+from mmqscraft.apis.portraits import name_of, read_cast, warn_if_faceless
+from mmqscraft.apis.pose import Driver, is_capture_path, motions_of, open_driver
+from mmqscraft.apis.prepared import Actor, PreparedDriver, PreparedPhoto
+from mmqscraft.apis.scene import Scene
+from mmqscraft.compositing.backgrounds import Background, BackgroundChoice, Scenery, is_transparent, open_background
 from mmqscraft.devices import pick_device, return_freed_memory
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, blaming
 from mmqscraft.files import PathLike, existing
-from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture
+from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, read_photo
 from mmqscraft.media.sound import has_usable_sound
-from mmqscraft.media.video import DEFAULT_FPS, Video, VideoFile, is_video_path
+from mmqscraft.media.video import Video, VideoFile, is_video_path
 from mmqscraft.media.writers import Output
 from mmqscraft.models.catalogue import DEFAULT_MODEL, SHIPPED, open_model, renderer_type
 from mmqscraft.models.renderer import RenderOptions
@@ -24,8 +31,7 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.progress import Progress
 from mmqscraft.tracking.detectors import PRESETS, DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
-
-MAX_VIDEO_SIDE = 1920
+from mmqscraft.tracking.photo import Gathering
 
 
 class Animator:
@@ -74,82 +80,52 @@ class Animator:
         out: PathLike,
         *,
         comparison: PathLike | None = None,
-        retarget: bool = True,
-        size: int | None = None,
-        photo_pose: PathLike | None = None,
-        more_photos: Sequence[Picture] = (),
-        options: RenderOptions | None = None,
-        person: int | None = None,
-        fps: float = DEFAULT_FPS,
-        sound: bool = True,
         progress: Progress | None = None,
+        preview: Callable[[np.ndarray], object] | None = None,
+        **choices: Any,
     ) -> Path:
         """Writes the animation, and the photo / skeleton / result `comparison`, whole or not at all.
 
-        The other arguments are those of `prepare_photo` and `prepare_driver`.
+        Args:
+            preview: It is given each frame as it is made, and must not change it.
+            choices: Any fields of `PhotoChoices`, `DriverChoices` and `SceneChoices`.
         """
         progress = self.progress if progress is None else progress
-        outputs = self.outputs(out, comparison, [photo, driver, photo_pose, *more_photos])
-        scene = self.scene(
-            photo,
-            driver,
-            retarget,
-            outputs=outputs,
-            size=size,
-            photo_pose=photo_pose,
-            more_photos=more_photos,
-            options=options,
-            person=person,
-            fps=fps,
-            sound=sound,
-            progress=progress,
-        )
-        scene.write(scene.frames(progress), outputs)
+        outputs = self.outputs(out, comparison, [photo, driver], **choices)
+        scene = self.scene(photo, driver, outputs=outputs, progress=progress, **choices)
+        frames = scene.frames(progress)
+        scene.write(frames if preview is None else _shown(frames, preview), outputs)
         return outputs[0].path
 
-    def prepare_photo(
-        self,
-        photo: Picture,
-        *,
-        size: int | None = None,
-        max_size: int | None = MAX_VIDEO_SIDE,
-        photo_pose: PathLike | None = None,
-        more_photos: Sequence[Picture] = (),
-        options: RenderOptions | None = None,
-    ) -> PreparedPhoto:
-        """Does all the work that needs no driver.
+    @blaming('photo')
+    def find_people(self, photo: Picture) -> list[Person]:
+        """Everyone in the photo, from left to right. It is quick beside `prepare_photo`."""
+        return describe(Gathering(read_photo(photo), self.detector, name_of(photo)), self.renderer_type.details)
 
-        Args:
-            size: The frames' longer side. By default it is the photo's, up to `max_size`.
-            photo_pose: A file of the photo's keypoints, in the place of detecting them.
-            more_photos: The same person from other sides.
-        """
-        details = self.renderer_type.details
-        portraits = read_portraits([photo, *more_photos], lambda: self.detector, details, size, max_size, photo_pose)
-        if self.model is None:
-            warn_if_faceless(photo, portraits)
-        return_freed_memory()
-        renderer = self.renderer_type(portraits, self.model, options or self.options)
-        return PreparedPhoto(portraits[0], renderer, _files([photo, photo_pose, *more_photos]))
+    def prepare_photo(self, photo: Picture, *, person: Choice = None, **choices: Any) -> PreparedPhoto:
+        """Does all the work that needs no driver. `choices` are the other fields of `PhotoChoices`."""
+        return self._prepared(photo, PhotoChoices(person, **choices))
 
-    def prepare_driver(
-        self,
-        driver: Driver,
-        *,
-        person: int | None = None,
-        fps: float = DEFAULT_FPS,
-        sound: bool = True,
-        progress: Progress | None = None,
-    ) -> PreparedDriver:
-        """Finds the motion of one `person`. `fps` is for a driver that has no timing of its own."""
-        return self._tracked(driver, open_driver(driver, person, fps), person, sound, progress)
+    def prepare_driver(self, driver: Driver, *, progress: Progress | None = None, **choices: Any) -> PreparedDriver:
+        """Finds the motion. `choices` are the fields of `DriverChoices`."""
+        chosen = DriverChoices(**choices)
+        return self._tracked(driver, open_driver(driver, chosen), chosen, progress)
 
-    def outputs(self, out: PathLike, comparison: PathLike | None, inputs: Sequence[object]) -> list[Output]:
-        """Where the result and the comparison go, if they can be written and harm no input."""
-        if comparison is not None and Path(comparison).resolve().is_relative_to(Path(out).resolve()):
-            raise UserError(f'{comparison}: the comparison needs a place apart from the output')
-        files = _files([*inputs, self.path] if self.path and os.path.isfile(self.path) else inputs)
-        return [Output.checked(path, files) for path in (out, comparison) if path is not None]
+    def outputs(
+        self, out: PathLike, comparison: PathLike | None, inputs: Sequence[object], **choices: Any
+    ) -> list[Output]:
+        """Where the result and the comparison go, if they can be written and harm no input or chosen file."""
+        photo, _, scene = Choices.of(**choices)
+        model = self.path if self.path and os.path.isfile(self.path) else None
+        files = _files([*inputs, photo.photo_pose, *photo.more_photos, scene.background, model])
+        with blaming('out'):
+            outputs = [Output.checked(out, files, is_transparent(scene.background))]
+        if comparison is not None:
+            with blaming('comparison'):
+                if Path(comparison).resolve().is_relative_to(Path(out).resolve()):
+                    raise UserError(f'{comparison}: the comparison needs a place apart from the output')
+                outputs.append(Output.checked(comparison, files))
+        return outputs
 
     def scene(
         self,
@@ -158,42 +134,77 @@ class Animator:
         retarget: bool = True,
         *,
         outputs: Sequence[Output] = (),
-        size: int | None = None,
-        photo_pose: PathLike | None = None,
-        more_photos: Sequence[Picture] = (),
-        options: RenderOptions | None = None,
-        person: int | None = None,
-        fps: float = DEFAULT_FPS,
-        sound: bool = True,
         progress: Progress | None = None,
+        **choices: Any,
     ) -> Scene:
         """Prepares whichever of the two is not yet prepared, after all the quick checks."""
-        if isinstance(photo, PreparedPhoto) and (size or photo_pose or len(more_photos) or options):
-            raise TypeError('the photo is prepared: give size, photo_pose, more_photos and options to prepare_photo')
-        if isinstance(driver, PreparedDriver) and (person is not None or fps != DEFAULT_FPS):
-            raise TypeError('the driver is prepared: give person and fps to prepare_driver')
+        of_photo, of_driver, of_scene = Choices.of(retarget=retarget, **choices)
+        if isinstance(photo, PreparedPhoto) and of_photo != PhotoChoices():
+            raise TypeError('the photo is prepared: give its choices, such as size, to prepare_photo')
+        if isinstance(driver, PreparedDriver) and of_driver != DriverChoices(sound=of_driver.sound):
+            raise TypeError('the driver is prepared: give its choices, such as person, to prepare_driver')
         _refuse_swapped(photo, driver)
-        opened = driver.motion if isinstance(driver, PreparedDriver) else open_driver(driver, person, fps)
+        opened = (
+            (driver.video or driver.motion) if isinstance(driver, PreparedDriver) else open_driver(driver, of_driver)
+        )
+        background = self.background(of_scene.background, opened)
         length = len(opened) if isinstance(opened, Motion) else opened.length
-        for output in outputs:
-            output.check_length(length, opened.name)
+        for argument, output in zip(('out', 'comparison'), outputs, strict=False):
+            with blaming(argument):
+                output.check_length(length, opened.name)
         if not isinstance(photo, PreparedPhoto):
             as_pictures = outputs[0].holds_pictures(length) if outputs else length == 1
-            max_size = None if as_pictures else MAX_VIDEO_SIDE
-            photo = self.prepare_photo(
-                photo, size=size, max_size=max_size, photo_pose=photo_pose, more_photos=more_photos, options=options
-            )
+            of_photo = replace(of_photo, max_size=None) if as_pictures else of_photo
+            photo = self._prepared(photo, of_photo, for_cropping=of_scene.frame is not None)
         if not isinstance(driver, PreparedDriver):
-            driver = self._tracked(driver, opened, person, sound, progress)
-        return Scene(photo, driver if sound else replace(driver, sound=None), retarget)
+            if len(photo.actors) > 1 and of_driver.person is None:
+                of_driver = replace(of_driver, person=ALL)
+            driver = self._tracked(driver, opened, of_driver, progress)
+        return Scene(photo, driver if of_driver.sound else replace(driver, sound=None), of_scene, background)
 
+    @blaming('background')
+    def background(self, choice: BackgroundChoice, driver: Video | Motion) -> Background:
+        """The chosen one, if it suits the model and the driver."""
+        background = open_background(choice)
+        if background is not Scenery.PHOTO and not self.renderer_type.cuts_out:
+            raise UserError(f"{self.path}: the paper's model paints its own background; use the avatar for another")
+        if background is Scenery.DRIVER and not self.renderer_type.details:
+            raise UserError(f"{self.path}: only the avatar can take the driver's place")
+        if background is Scenery.DRIVER and isinstance(driver, Motion):
+            raise UserError(f"{driver.name}: holds only poses; to take the driver's place, give their video")
+        return background
+
+    def _prepared(self, photo: Picture, choices: PhotoChoices, for_cropping: bool = False) -> PreparedPhoto:
+        if choices.photo_person == ALL and not self.renderer_type.cuts_out:
+            with blaming('photo_person'):
+                raise UserError(f"{self.path}: the paper's model animates one person; use the avatar for all")
+        size = choices.size
+        if size and for_cropping:  # It is the crop that is to be so large.
+            choices = replace(choices, size=None, max_size=2 * size)
+        cast = read_cast(photo, choices, lambda: self.detector, self.renderer_type.details)
+        return_freed_memory()
+        actors = []
+        for portrait in cast.actors:
+            portraits = [portrait, *cast.other_sides]
+            if self.model is None:
+                warn_if_faceless(photo, portraits)
+            actors.append(Actor(portrait, self.renderer_type(portraits, self.model, choices.options or self.options)))
+        return PreparedPhoto(actors, cast.bystanders, size, _files([photo, choices.photo_pose, *choices.more_photos]))
+
+    @blaming('driver')
     def _tracked(
-        self, driver: Driver, opened: Video | Motion, person: int | None, sound: bool, progress: Progress | None
+        self, driver: Driver, opened: Video | Motion, choices: DriverChoices, progress: Progress | None
     ) -> PreparedDriver:
-        track = opened if sound and isinstance(opened, VideoFile) and has_usable_sound(opened) else None
+        sound = opened if choices.sound and isinstance(opened, VideoFile) and has_usable_sound(opened) else None
         progress = self.progress if progress is None else progress
-        motion = motion_of(opened, lambda: self.detector, person, progress, self.renderer_type.details)
-        return PreparedDriver(motion, track, _files([driver]))
+        motions = motions_of(opened, lambda: self.detector, choices.person, progress, self.renderer_type.details)
+        return PreparedDriver(motions, opened if isinstance(opened, Video) else None, sound, _files([driver]))
+
+
+def _shown(frames: Iterable[np.ndarray], preview: Callable[[np.ndarray], object]) -> Iterator[np.ndarray]:
+    for frame in frames:
+        preview(frame)
+        yield frame
 
 
 def _files(inputs: Iterable[object]) -> list[PathLike]:
@@ -206,6 +217,7 @@ def _files(inputs: Iterable[object]) -> list[PathLike]:
     return files
 
 
+@blaming('photo')
 def _refuse_swapped(photo: object, driver: object) -> None:
     if not isinstance(photo, str | os.PathLike):
         return
@@ -213,6 +225,8 @@ def _refuse_swapped(photo: object, driver: object) -> None:
     drives_with_picture = isinstance(driver, str | os.PathLike) and Path(driver).suffix.lower() in PHOTO_SUFFIXES
     is_gif = path.suffix.lower() == '.gif'
     moves = drives_with_picture and VideoFile(path).length > 1 if is_gif else is_video_path(path)
+    if path.is_dir() and not drives_with_picture and not is_keypoints_path(path):
+        raise UserError(f'{photo}: this is a folder, not a photo; to animate each photo in it, make --out a folder too')
     if moves or path.is_dir() or is_keypoints_path(path) or is_capture_path(path):
         advice = 'the arguments look swapped' if drives_with_picture else 'give a picture'
         raise UserError(f'{photo}: this is a driver, not a photo; {advice}: the photo comes first, then the driver')

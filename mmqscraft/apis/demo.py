@@ -1,8 +1,6 @@
 """Demos that need no data: the avatar at work, and a tour of the paper's training."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +8,13 @@ import numpy as np
 from PIL import Image
 
 from mmqscraft.apis.animate import Animator
+from mmqscraft.apis.ledger import Ledger
 from mmqscraft.compat import require_extra
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.datasets.bodies.tour import TOUR_LOOKS, TOUR_TURNING, write_tour_clips
-from mmqscraft.errors import UserError
-from mmqscraft.files import PathLike, check_output, replacing, write_bytes
-from mmqscraft.media.writers import Output, Timeline
+from mmqscraft.files import PathLike
+from mmqscraft.media.writers import Output, Timeline, save_picture
 from mmqscraft.models.model_file import export
 from mmqscraft.progress import Progress
 lazy from mmqscraft.engine.recipe import Recipe
@@ -33,31 +31,15 @@ PHOTO = 'photo.png'
 DRIVER = 'driver.mp4'
 MODEL = 'model.safetensors'
 ANIMATION = 'animation.mp4'
+COMPARISON = 'comparison.mp4'
 
 
-class DemoFolder:
-    """Users give their own photos, videos and models the same names, so it keeps checksums of those that it writes."""
-
-    def __init__(self, out: PathLike, to_write: Sequence[str]) -> None:
-        self.path = check_output(Path(out, ANIMATION)).parent
-        self.record = self.path / '.demo-checksums'
-        self.checksums = set(self.record.read_bytes().split()) if self.record.is_file() else set()
-        for name in to_write:
-            path = check_output(self.path / name)
-            if path.exists() and _checksum(path) not in self.checksums:
-                raise UserError(f'{path}: the demo did not write this file; move it, or choose another --out')
-
-    @contextmanager
-    def writing(self, name: str) -> Iterator[Path]:
-        with replacing(self.path / name) as draft:
-            yield draft
-            self.checksums.add(_checksum(draft))
-            write_bytes(self.record, b'\n'.join(sorted(self.checksums)))
-
-
-def _checksum(path: Path) -> bytes:
-    with path.open('rb') as file:
-        return hashlib.file_digest(file, 'sha256').hexdigest().encode()
+def _demo_folder(out: PathLike, to_write: Sequence[str]) -> Ledger:
+    """Users give their own photos, videos and models the same names."""
+    folder = Ledger(out, 'demo')
+    for name in (ANIMATION, COMPARISON, *to_write):
+        folder.origin(name)
+    return folder
 
 
 def write_drawn_video(draw: Callable[[float], np.ndarray], path: Path, seconds: float) -> None:
@@ -69,14 +51,15 @@ def write_drawn_video(draw: Callable[[float], np.ndarray], path: Path, seconds: 
 
 def demo(out: PathLike, progress: Progress = False) -> Path:
     """Animates a rendered person from one photo, through a full turn. Leaves all that it used in `out`."""
-    folder = DemoFolder(out, [PHOTO, DRIVER])
+    folder = _demo_folder(out, [PHOTO, DRIVER])
     return _animate(folder, Animator(progress=progress), _photo(PHOTO_LOOK, 512), _turning_dance)
 
 
 def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progress: bool = False) -> Path:
     """Trains the paper's recipe on a few rendered people, and animates one. Training that was cut off goes on."""
     require_extra()
-    folder = DemoFolder(out, [PHOTO, DRIVER, MODEL])
+    folder = _demo_folder(out, [PHOTO, DRIVER, MODEL])
+    folder.claim_folders(['data', 'craft', 'scrabble'])
     data = folder.path / 'data'
     write_tour_clips(data / 'train', progress)
     quiet = {'log_level': 'ERROR', 'custom_hooks': [{'type': 'ProgressHook'}] if progress else []}
@@ -99,12 +82,12 @@ def _photo(look: int, side: int) -> Image.Image:
     return Image.fromarray(Person(look).shoot(rest_posture(arms=0.45), 3 * side).image).reduce(3)
 
 
-def _animate(folder: DemoFolder, animator: Animator, photo: Image.Image, dance: Callable[[float], np.ndarray]) -> Path:
+def _animate(folder: Ledger, animator: Animator, photo: Image.Image, dance: Callable[[float], np.ndarray]) -> Path:
     driver = Person(DRIVER_LOOK)
     with folder.writing(PHOTO) as draft:
-        photo.save(draft)
+        save_picture(np.array(photo), draft)
     with folder.writing(DRIVER) as draft:
         write_drawn_video(lambda time: driver.shoot(dance(time), DRIVER_SIDE, time).image, draft, SECONDS)
-    return animator.animate(
-        folder.path / PHOTO, folder.path / DRIVER, folder.path / ANIMATION, comparison=folder.path / 'comparison.mp4'
-    )
+    with folder.writing(ANIMATION) as animation, folder.writing(COMPARISON) as comparison:
+        animator.animate(folder.path / PHOTO, folder.path / DRIVER, animation, comparison=comparison)
+    return folder.path / ANIMATION

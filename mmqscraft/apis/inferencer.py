@@ -49,6 +49,12 @@ class QSCraftInferencer(BaseMMagicInferencer):
             'photo_pose',
             'more_photos',
             'sound',
+            'photo_person',
+            'start',
+            'end',
+            'expression',
+            'background',
+            'frame',
         ],
         'forward': [],
         'visualize': [],
@@ -86,8 +92,7 @@ class QSCraftInferencer(BaseMMagicInferencer):
     ) -> Job:
         extra = self.extra_parameters
         options = replace(self.animator.options, top_k=extra['top_k'], precision=extra['precision'])
-        inputs = [img, video, arguments.get('photo_pose'), *arguments.get('more_photos', ())]
-        outputs = self.animator.outputs(result_out_dir, comparison, inputs) if result_out_dir else []
+        outputs = self.animator.outputs(result_out_dir, comparison, [img, video], **arguments) if result_out_dir else []
         scene = self.animator.scene(
             img, video, outputs=outputs, options=options, progress=extra['progress'], **arguments
         )

@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from mmqscraft.apis.choices import ALL, Choice, DriverChoices
 from mmqscraft.apis.detector import load_detector
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, blaming
 from mmqscraft.files import PathLike, check_output
+from mmqscraft.media.timing import frames_between
 from mmqscraft.media.video import DEFAULT_FPS, Footage, Video, open_video
 from mmqscraft.poses.cleaning import clean_motion
 from mmqscraft.poses.files.keypoints import is_keypoints_path, read_keypoints
@@ -15,20 +17,27 @@ from mmqscraft.poses.motion import Motion
 from mmqscraft.progress import Progress
 from mmqscraft.tracking.detectors import DetectorChoice
 from mmqscraft.tracking.detectors.base import PoseDetector
-from mmqscraft.tracking.video import track_video
+from mmqscraft.tracking.video import track_everyone, track_video
 lazy from mmqscraft.poses.mocap.camera import Camera
 lazy from mmqscraft.poses.mocap.captures import read_take
 
 Driver = Footage | Motion
-MAX_FPS = 1000
 
 
-def open_driver(driver: Driver, person: int | None, fps: float) -> Video | Motion:
+def open_driver(driver: Driver, choices: DriverChoices) -> Video | Motion:
     """The quick part of reading a driver, which shows most faults in it."""
-    if not 0.01 <= fps <= MAX_FPS:
-        raise UserError(f'fps {fps}: must be between 0.01 and {MAX_FPS}')
-    if person is not None and person < 0:
-        raise UserError(f'person {person}: people are counted from 0')
+    with blaming('driver'):
+        whole = _whole(driver, None if choices.person == ALL else choices.person, choices.fps)
+    start, end = choices.span
+    if not start and end is None:
+        return whole
+    with blaming('start'):
+        if isinstance(whole, Motion):
+            return whole[frames_between(whole.times, whole.duration, start, end, whole.name)]
+        return whole.trimmed(start, end)
+
+
+def _whole(driver: Driver, person: int | None, fps: float) -> Video | Motion:
     if isinstance(driver, Motion):
         return clean_motion(driver, detected=False)
     if isinstance(driver, str | os.PathLike) and is_capture_path(driver):
@@ -48,17 +57,19 @@ def _filmed_capture(path: PathLike, person: int | None) -> Motion:
     return clean_motion(Camera().film(read_take(path), str(path)), detected=False)
 
 
-def motion_of(
+def motions_of(
     driver: Video | Motion,
     detector: Callable[[], PoseDetector],
-    person: int | None,
+    person: Choice,
     progress: Progress,
-    details: bool = False,
-) -> Motion:
-    """With `details`, a video's hands and face are found too."""
+    details: bool,
+) -> list[Motion]:
+    """That of one `person`, or of all who stand out, the most prominent first. With `details`, hands and face too."""
     if isinstance(driver, Motion):
-        return driver
-    return clean_motion(track_video(driver, detector(), person, progress, details))
+        return [driver]
+    if person == ALL:
+        return [clean_motion(motion) for motion in track_everyone(driver, detector(), progress)]
+    return [clean_motion(track_video(driver, detector(), person, progress, details))]
 
 
 def find_poses(
@@ -72,9 +83,8 @@ def find_poses(
     """One person's body, hands and face, cleaned up. With `out`, also written as a pose file."""
     if out is not None and check_output(out, [driver]).suffix.lower() != '.json':
         raise UserError(f"{out}: a pose file's name must end in .json")
-    motion = motion_of(
-        open_driver(driver, person, fps), lambda: load_detector(detector), person, progress, details=True
-    )
+    opened = open_driver(driver, DriverChoices(person=person, fps=fps))
+    motion, *_ = motions_of(opened, lambda: load_detector(detector), person, progress, details=True)
     if out is not None:
         write_pose_file(motion, Path(out))
     return motion

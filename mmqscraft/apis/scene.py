@@ -1,75 +1,60 @@
-"""A prepared photo and a prepared driver, each good for any number of the other, and the frames that a pair gives."""
+"""The frames that a prepared photo and a prepared driver give."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy import cv2
 
+from mmqscraft.apis.choices import SceneChoices
+from mmqscraft.apis.prepared import PreparedDriver, PreparedPhoto
+from mmqscraft.apis.staging import InPhoto, Staging, Take
+from mmqscraft.compositing.backgrounds import Background, Scenery
 from mmqscraft.compositing.comparison import Comparison
-from mmqscraft.compositing.layer import over
-from mmqscraft.compositing.plate import filled
+from mmqscraft.compositing.framing import Framing
+from mmqscraft.compositing.layer import flattened
 from mmqscraft.devices import return_freed_memory
-from mmqscraft.files import PathLike, replacing
-from mmqscraft.media.video import VideoFile
-from mmqscraft.media.writers import Output, Timeline
-from mmqscraft.models.renderer import Renderer
-from mmqscraft.poses.motion import Motion
+from mmqscraft.files import replacing
+from mmqscraft.media.photo import size_of
+from mmqscraft.media.writers import Output
 from mmqscraft.poses.retarget import poses_on_photo
 from mmqscraft.progress import Progress, with_progress
-from mmqscraft.tracking.portrait import Portrait
-
-
-class PreparedPhoto:
-    """`files` are those that it was made from, which no output may replace."""
-
-    def __init__(self, portrait: Portrait, renderer: Renderer, files: Sequence[PathLike] = ()) -> None:
-        self.portrait = portrait
-        self.renderer = renderer
-        self.files = files
-        thread = ThreadPoolExecutor(1)  # The plate is filled in while the driver's poses are found.
-        self._plate = thread.submit(filled, portrait.image, renderer.hole)
-        thread.shutdown(wait=False)
-
-    @property
-    def plate(self) -> np.ndarray:
-        """The photo without the person."""
-        return self._plate.result()
-
-
-@dataclass(frozen=True)
-class PreparedDriver:
-    """It holds no pixels. The sound is read from its file for each video that is written."""
-
-    motion: Motion
-    sound: VideoFile | None = None
-    files: Sequence[PathLike] = ()
-
-    @property
-    def timeline(self) -> Timeline:
-        return Timeline(self.motion.times, self.motion.duration, self.sound)
 
 
 @dataclass(frozen=True)
 class Scene:
     photo: PreparedPhoto
     driver: PreparedDriver
-    retarget: bool = True
+    choices: SceneChoices
+    background: Background
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """The frames' width and height. Extending the picture never makes them longer than it was."""
+        if self.choices.ratio is None:
+            shape = np.array(self._staging.size)
+            return tuple((shape * (self.photo.size or shape.max()) / shape.max()).round().astype(int).tolist())
+        shape = np.array([self.choices.ratio, 1])
+        longest = self.photo.size or min(max(self._framing.size), max(self._staging.size))
+        return tuple((2 * (shape * longest / shape.max() / 2).round().astype(int)).tolist())  # Even, for any video.
 
     @cached_property
     def poses(self) -> np.ndarray:
         """The (T, BODY, 3) skeleton that the comparison shows, in the photo's pixels."""
         portrait = self.photo.portrait
-        return poses_on_photo(self.driver.motion, portrait.image, portrait.keypoints, self.retarget)
+        motion = self.driver.left_to_right(len(self.photo.actors))[0]
+        return poses_on_photo(motion, portrait.image, portrait.keypoints, self.choices.retarget)
 
     def frames(self, progress: Progress = False) -> Iterator[np.ndarray]:
-        """(H, W, 3) RGB frames, made as they are taken."""
-        layers = self.photo.renderer.frames(self.driver.motion, self.retarget)
-        plate = self.photo.plate
+        """(H, W, 3) RGB frames, made as they are taken; on a transparent background, RGBA with straight alpha."""
+        view = self._framing.view
+        takes = self._staging.takes(view)
         return_freed_memory()
-        return with_progress((over(layer, plate) for layer in layers), len(self.driver.motion), 'Animating', progress)
+        corners = self._framing.corners.tolist()
+        frames = (self._frame(take, corner, view[:2]) for take, corner in zip(takes, corners, strict=True))
+        return with_progress(frames, len(corners), 'Animating', progress)
 
     def write(self, frames: Iterable[np.ndarray], outputs: Sequence[Output]) -> None:
         """The first output gets the frames, and a second the comparison. Neither appears until both are complete."""
@@ -84,3 +69,28 @@ class Scene:
                 writers[0](frame)
                 if comparison is not None:
                     writers[1](comparison.strip(frame, self.poses[index]))
+
+    @cached_property
+    def _staging(self) -> Staging:
+        return InPhoto(self.photo, self.driver, self.choices, self.background)
+
+    @cached_property
+    def _framing(self) -> Framing:
+        staging = self._staging
+        times = self.driver.motion.times
+        if self.choices.ratio is None:
+            return Framing(staging.size, np.zeros((len(times), 2), int))
+        boxes = staging.boxes()
+        around_all = np.hstack([boxes[..., :2].min(0), boxes[..., 2:].max(0)])
+        return Framing.around(around_all, times, staging.size, self.choices.ratio, staging.grounded)
+
+    def _frame(self, take: Take, corner: Sequence[int], origin: Sequence[int]) -> np.ndarray:
+        background, layers = take
+        left, top = corner
+        width, height = self._framing.size
+        frame = flattened(layers, background[top - origin[1] :, left - origin[0] :][:height, :width], (left, top))
+        if size_of(frame) != self.size:
+            frame = cv2.resize(
+                frame, self.size, interpolation=cv2.INTER_AREA if self.size[0] < width else cv2.INTER_CUBIC
+            )
+        return cv2.cvtColor(frame, cv2.COLOR_mRGBA2RGBA) if self.background is Scenery.TRANSPARENT else frame

@@ -15,6 +15,8 @@ from mmqscraft.compat import openmmlab_file, require_extra
 from mmqscraft.errors import UserError
 from mmqscraft.files import check_output, write_bytes
 lazy from mmqscraft.apis.animate import Animator
+lazy from mmqscraft.apis.batch import animate_folder, is_batch
+lazy from mmqscraft.apis.choices import KEYWORDS
 lazy from mmqscraft.apis.demo import demo as animate_demo
 lazy from mmqscraft.apis.demo import training_tour
 lazy from mmqscraft.apis.fit import fit as fit_model
@@ -44,19 +46,17 @@ def demo(args: Namespace) -> None:
 def animate(args: Namespace) -> None:
     """Make the person in a photo move like the driver."""
     animator = Animator(args.model, args.detector, args.device, args.precision, args.top_k, args.seed, progress=True)
-    path = animator.animate(
-        args.photo,
-        args.driver,
-        args.out,
-        retarget=not args.no_retarget,
-        comparison=args.comparison,
-        person=args.person,
-        size=args.size,
-        fps=args.fps,
-        photo_pose=args.photo_pose,
-        more_photos=args.more_photos,
-        sound=not args.no_sound,
-    )
+    choices = {name: value for name, value in vars(args).items() if name in KEYWORDS}
+    if is_batch(args.photo, args.out):
+        if args.comparison:
+            raise UserError(f'{args.comparison}: a comparison is of one photo, not of a folder')
+        done = animate_folder(animator, args.photo, args.driver, args.out, **choices)
+        print(f'Wrote {len(done.written)} videos to {args.out}; {len(done.kept)} were there already')
+        if done.failures:
+            print(*(f'mmqscraft: {error}' for error in done.failures.values()), sep='\n', file=sys.stderr)
+            raise UserError(f'{args.photo}: {len(done.failures)} of its photos could not be animated; see above')
+        return
+    path = animator.animate(args.photo, args.driver, args.out, comparison=args.comparison, **choices)
     print(f'Wrote {path}')
 
 

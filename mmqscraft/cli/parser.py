@@ -29,7 +29,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_cfg_options(demo)
 
     animate = command(commands.animate)
-    animate.add_argument('photo')
+    animate.add_argument(
+        'photo', help='a picture, or a folder of them: then --out is a folder, which gets an mp4 for each'
+    )
     _add_driver(animate)
     animate.add_argument(
         '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
@@ -38,11 +40,27 @@ def build_parser() -> argparse.ArgumentParser:
     animate.add_argument(
         '--photo', dest='more_photos', action='append', default=[], metavar='MORE', help='the person from another side'
     )
-    animate.add_argument('--no-retarget', action='store_true', help="use the driver's joints as they lie in its frame")
+    animate.add_argument(
+        '--photo-person', type=_person, metavar='N', help='from 0 on the left, or all; default: the largest'
+    )
+    animate.add_argument(
+        '--background',
+        metavar='WHAT',
+        help='a colour, a picture, a video, blur, transparent, or driver to replace them',
+    )
+    animate.add_argument('--frame', metavar='W:H', help='crop or extend the picture to a shape such as 9:16')
+    animate.add_argument('--start', metavar='TIME', help='where the driver starts, in seconds or as m:ss')
+    animate.add_argument('--end', metavar='TIME', help='where it ends')
+    animate.add_argument(
+        '--no-expression', dest='expression', action='store_false', help="keep the photo's own expression"
+    )
+    animate.add_argument(
+        '--no-retarget', dest='retarget', action='store_false', help="use the driver's joints as they lie in its frame"
+    )
     animate.add_argument(
         '--size', type=int, metavar='PX', help="the longer side; default: the photo's, up to 1920 in a video"
     )
-    animate.add_argument('--no-sound', action='store_true', help="leave out the driver's sound")
+    animate.add_argument('--no-sound', dest='sound', action='store_false', help="leave out the driver's sound")
     animate.add_argument('--comparison', metavar='OUT', help='also write photo, skeleton and result side by side')
     animate.add_argument('--photo-pose', metavar='FILE', help="the photo's keypoints, in the place of detecting them")
     animate.add_argument('--detector', help=f'{_DETECTORS}; default: the one that the model was trained with')
@@ -173,6 +191,12 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f'{text!r} is not a whole number above 0')
     return int(text)
+
+
+def _person(text: str) -> int | str:
+    if text != 'all' and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f'{text!r} is neither all nor a whole number from 0')
+    return text if text == 'all' else int(text)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from mmqscraft.media.crop import Square
-from mmqscraft.media.photo import capped_size, resize, size_of
+from mmqscraft.media.photo import capped_size, read_photo, resize, size_of
 from mmqscraft.poses.drawing import draw_skeleton
 from mmqscraft.poses.skeleton import BODY, coordinates
 
@@ -19,7 +19,10 @@ class Comparison:
 
     def strip(self, result: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """`pose` is (BODY, 3), in the photo's pixels."""
-        return np.hstack([self.photo, self._skeleton(pose), resize(result, size_of(self.photo))])
+        height = len(self.photo)
+        width = max(round(result.shape[1] * height / len(result)), 1)
+        # Reading it as a photo lays any transparency over white.
+        return np.hstack([self.photo, self._skeleton(pose), read_photo(resize(result, (width, height)))])
 
     def _skeleton(self, pose: np.ndarray) -> np.ndarray:
         points = torch.from_numpy(coordinates(self.square.to_unit(pose)))

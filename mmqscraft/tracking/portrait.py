@@ -10,6 +10,7 @@ lazy import cv2
 from mmqscraft.media.photo import resize, size_of
 from mmqscraft.poses.limbs import body_heights, completed
 from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.skeleton import JOINT, found
 from mmqscraft.tracking.masks import around_bones, person_mask
 
 MASK_BODY_HEIGHT = 640  # In pixels. A taller person's mask is found in a smaller copy.
@@ -42,6 +43,11 @@ class Portrait:
     @cached_property
     def body_height(self) -> float:
         return float(body_heights(self.pose[None])[0])
+
+    @property
+    def shows_feet(self) -> bool:
+        ankles = self.keypoints[[JOINT['left_ankle'], JOINT['right_ankle']]]
+        return bool((found(ankles) & (ankles[:, 1] < len(self.image))).any())
 
     @cached_property
     def mask(self) -> Image.Image:

@@ -12,7 +12,8 @@ from scipy.ndimage import binary_dilation, label
 from skimage import data
 
 from mmqscraft.apis.animate import Animator
-from mmqscraft.apis.portraits import read_portraits, warn_if_faceless
+from mmqscraft.apis.choices import PhotoChoices
+from mmqscraft.apis.portraits import read_cast, warn_if_faceless
 from mmqscraft.datasets.bodies.dance import Dance
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.media.photo import read_photo
@@ -152,7 +153,8 @@ def test_photos_that_are_all_from_behind_get_a_warning(detector, caplog):
     front, back = (Person(LOOK).shoot(standing(yaw=yaw)).image for yaw in (0, np.pi))
     for photos in ([front], [back, front], [back]):
         assert not caplog.messages
-        warn_if_faceless(photos[0], read_portraits(photos, lambda: detector, details=True))
+        cast = read_cast(photos[0], PhotoChoices(more_photos=photos[1:]), lambda: detector, details=True)
+        warn_if_faceless(photos[0], cast.actors + cast.other_sides)
     assert 'the photo: seen from behind, so the person will have no face' in caplog.text
 
 

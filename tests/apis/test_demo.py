@@ -28,10 +28,16 @@ def test_make_takes_any_file_names(tmp_path):
     assert 'VIDEO' in run(*command, status=2, cwd=PROJECT).stderr
 
 
-@pytest.mark.parametrize(('name', 'flags'), [('photo.png', []), ('driver.mp4', []), ('model.safetensors', ['--train'])])
+@pytest.mark.parametrize(
+    ('name', 'flags'),
+    [
+        *((name, []) for name in ('photo.png', 'driver.mp4', 'animation.mp4', 'comparison.mp4')),
+        *((name, ['--train']) for name in ('model.safetensors', 'data', 'craft')),
+    ],
+)
 def test_the_demo_does_not_replace_a_users_file(tmp_path, capfd, name, flags):
     (tmp_path / name).write_text('Mine.')
-    assert f'{name}: the demo did not write this file' in refusal(capfd, 'demo', '--out', tmp_path, *flags)
+    assert f'{name}: the demo did not write this' in refusal(capfd, 'demo', '--out', tmp_path, *flags)
     assert [path.read_text() for path in tmp_path.iterdir()] == ['Mine.']
 
 

@@ -1,7 +1,7 @@
 """The avatar as a `Renderer`."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import ClassVar
 
 import cv2
@@ -11,6 +11,7 @@ from mmqscraft.compositing.layer import Layer
 from mmqscraft.devices import keep_freed_memory
 from mmqscraft.errors import UserError
 from mmqscraft.media.photo import size_of
+from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.copies import on_build
 from mmqscraft.models.avatar.drawing import Drawing
 from mmqscraft.models.avatar.figure import Figure, fit_figure
@@ -23,7 +24,7 @@ from mmqscraft.models.avatar.posing import STRETCH, gaps_of
 from mmqscraft.models.avatar.retarget import retargeted
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser
-from mmqscraft.models.renderer import RenderOptions
+from mmqscraft.models.renderer import ON_PHOTO, RenderOptions, Setting
 from mmqscraft.parallel import in_parallel, small_matrices
 from mmqscraft.poses.motion import Motion
 from mmqscraft.tracking.portrait import Portrait
@@ -46,9 +47,16 @@ class Avatar:
         self.hole = _hole(self.figure)
         self.stillness = Stillness(photo, self.hole, self.drawing(0).own.points, self.scale)
 
-    def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
+    def frames(
+        self, motion: Motion, retarget: bool, expression: bool = True, setting: Setting = ON_PHOTO
+    ) -> Iterator[Layer]:
         keep_freed_memory()
-        return in_parallel(self.layer, self._moments(motion, retarget))
+        return in_parallel(partial(self.layer, setting=setting), self._moments(motion, retarget))
+
+    def joints(self, motion: Motion, retarget: bool) -> np.ndarray:
+        rig = self.figure.build.rig
+        places = [rig.marks_in(rig.pose(postures), marks.JOINTS) for postures in self.postures(motion, retarget)]
+        return np.concatenate(places)[..., :2] * self.scale
 
     def postures(self, motion: Motion, retarget: bool) -> Iterator[np.ndarray]:
         """(T, J, CHANNELS), a stretch of frames at a time."""
@@ -70,14 +78,18 @@ class Avatar:
             for frame, (skinning, gap) in enumerate(zip(skinnings, [np.inf, *gaps_of(motion)], strict=True))
         )
 
-    def layer(self, moments: list[tuple[Moment, float]]) -> Layer:
+    def layer(self, moments: list[tuple[Moment, float]], setting: Setting = ON_PHOTO) -> Layer:
+        if setting.alone:
+            moments = [(moment._replace(shadows=[]), share) for moment, share in moments]
         first = moments[0][0]
-        still = self.stillness.shares(first.shape.points) if first.drawing is self.drawing(0) else None
+        shows_photo = first.drawing is self.drawing(0) and not setting.alone
+        still = self.stillness.shares(first.shape.points) if shows_photo else None
         corners = np.vstack([moment.corners * self.scale for moment, _ in moments])
         if still is not None:
             corners = np.vstack([corners, self.stillness.corners])
         box = np.concatenate([corners.min(0) - EDGE_MARGIN, corners.max(0) + EDGE_MARGIN])
-        left, top, right, bottom = box.clip(0, self.size * 2).astype(int).tolist()
+        view = setting.view or (0, 0, *self.size)
+        left, top, right, bottom = box.clip(view[:2] * 2, view[2:] * 2).astype(int).tolist()
         if left == right or top == bottom:
             return Layer(np.zeros((0, 0, 4), np.uint8), 0, 0)
         pixels, total = first.drawn(self.scale, (left, top, right, bottom)), moments[0][1]
@@ -92,6 +104,7 @@ class Avatar:
 
 class AvatarRenderer(Avatar):
     details: ClassVar[bool] = True
+    cuts_out: ClassVar[bool] = True
 
     def __init__(self, portraits: Sequence[Portrait], model: People | None, options: RenderOptions) -> None:
         if options.top_k != 1:

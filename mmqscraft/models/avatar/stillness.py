@@ -45,6 +45,7 @@ class Stillness:
         enlarged = cv2.resize(shares[first[1] : end[1], first[0] : end[0]], None, fx=self.cell, fy=self.cell)
         low = np.maximum(first * self.cell, (left, top))
         high = np.minimum(end * self.cell, (left + pixels.shape[1], top + pixels.shape[0]))
+        high = np.minimum(high, self.photo.shape[1::-1])
 
         def window(picture: np.ndarray, corner: np.ndarray | tuple[int, int]) -> np.ndarray:
             (x0, y0), (x1, y1) = low - corner, high - corner

@@ -50,22 +50,27 @@ class Painter:
         self.photo_square = crops.square[0]
         self.photo_limbs = self.source.limbs[0].softmax(0)
 
-    def layers(self, keypoints: np.ndarray, times: np.ndarray | None = None) -> Iterator[Layer]:
-        """One for each (BODY, 3) pose. Without `times`, the poses have nothing to do with each other."""
+    def layers(
+        self, keypoints: np.ndarray, times: np.ndarray | None = None, keep_still: bool = True
+    ) -> Iterator[Layer]:
+        """One for each (BODY, 3) pose. Without `times`, the poses have nothing to do with each other.
+
+        With `keep_still`, limbs that have not moved are the photo's own pixels.
+        """
         poses = completed(keypoints, times)
         heights = body_heights(poses) if times is None else averaged(body_heights(poses), times, 0.5)
         crops = Crop.around(poses, steadied(heights, self.portrait.body_height))
         for start in range(0, len(poses), FRAMES_PER_BATCH):
             batch = slice(start, start + FRAMES_PER_BATCH)
-            yield from self._batch(Crop(*(part[batch] for part in crops)), poses[batch])
+            yield from self._batch(Crop(*(part[batch] for part in crops)), poses[batch], keep_still)
 
     @torch.no_grad()
-    def _batch(self, crops: Crop, poses: np.ndarray) -> Iterator[Layer]:
+    def _batch(self, crops: Crop, poses: np.ndarray, keep_still: bool) -> Iterator[Layer]:
         rig = self._rig(crops)
         with autocast(self.device, self.precision):
             prediction = self.network(self.source, rig)
         fields = final_fields(prediction, rig)
-        stillness = self._stillness(poses)
+        stillness = self._stillness(poses) * keep_still
         for index, square in enumerate(crops.square):
             yield self._layer(prediction.maps, index, fields[index], square, stillness[index])
 

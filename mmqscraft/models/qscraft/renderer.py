@@ -16,8 +16,9 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.model_file import Model
 from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
 from mmqscraft.models.qscraft.tuning import tuned
-from mmqscraft.models.renderer import RenderOptions
+from mmqscraft.models.renderer import ON_PHOTO, RenderOptions, Setting
 from mmqscraft.poses.drawing import bone_distance
+from mmqscraft.poses.limbs import completed
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.retarget import poses_on_photo
@@ -32,6 +33,7 @@ MASK_SIDE = 64
 
 class PaperRenderer:
     details: ClassVar[bool] = False
+    cuts_out: ClassVar[bool] = False
 
     def __init__(self, portraits: Sequence[Portrait], model: Model[QSCraft], options: RenderOptions) -> None:
         if len(portraits) > 1:
@@ -43,7 +45,9 @@ class PaperRenderer:
         self.device = pick_device(options.device)
         self.network = tuned(model.network.to(self.device), options.precision)
 
-    def frames(self, motion: Motion, retarget: bool) -> Iterator[Layer]:
+    def frames(
+        self, motion: Motion, retarget: bool, expression: bool = True, setting: Setting = ON_PHOTO
+    ) -> Iterator[Layer]:
         keep_freed_memory()
         poses = poses_on_photo(motion, self.photo, self.photo_pose, retarget)
         every_joint = np.concatenate([found_points(self.photo_pose), found_points(poses)])
@@ -60,6 +64,9 @@ class PaperRenderer:
         for picture, pose in zip(pictures, poses, strict=True):
             mask = np.maximum(vacated, self._mask(square, pose))
             yield self._layer(square, Image.fromarray(to_pixels(picture).cpu().numpy()), Image.fromarray(mask))
+
+    def joints(self, motion: Motion, retarget: bool) -> np.ndarray:
+        return completed(poses_on_photo(motion, self.photo, self.photo_pose, retarget))[..., :2]
 
     def _condition(self, square: Square, poses: np.ndarray) -> Tensor:
         joints = convert(square.to_unit(poses), BODY, self.network.joints)
