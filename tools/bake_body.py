@@ -17,10 +17,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from mmqscraft.models.avatar import mesh
-from mmqscraft.models.avatar.body import ARMS, BODY_FILE, FEET, HANDS, LEGS, Body, Part
+from mmqscraft.models.avatar.body import ARMS, BODY_FILE, FACE_SHAPES, FEET, HANDS, LEGS, Body, Part
 from mmqscraft.models.avatar.marks import MARKS, STEADY_FACE
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import FINGERS, JOINT, SKELETON, below
+from mmqscraft.poses.face_mesh import MOUTH, POINTS
 from mmqscraft.poses.mocap.armature import SIDES, unit
 from mmqscraft.poses.skeleton import BODY
 from mmqscraft.tracking.detectors.face import FaceTracker
@@ -47,7 +48,6 @@ BONES = {
     'wrist': 'wrist|metacarpal',
 } | {f'{finger}{n}': f'finger{number}-{n}' for number, finger in enumerate(FINGERS, 1) for n in (1, 2, 3)}
 PLUMPER = 0.0016  # Metres on the fingers. A camera's blur makes real ones look thicker than anny's.
-INNER_LIPS = [78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95]
 EYE_CORNERS = {1: (362, 263), -1: (33, 133)}
 LIPS, NAILS, PALM, GUMS, TEETH = (
     (0.95, 0.68, 0.7),
@@ -94,6 +94,12 @@ class Source:
         values = np.zeros(len(self.vertices))
         values[self.faces] = mask[y, x]
         return values
+
+    def shape(self, action: str) -> np.ndarray:
+        """(V, 3) moves of one of ARKit's face shapes."""
+        actions = PARTED_LIPS | {action: PARTED_LIPS.get(action, 0) + 0.5}
+        moved = self.model(phenotype_kwargs=ADULT, facial_actions=actions)['rest_vertices'][0].numpy() @ TO_PICTURE
+        return 2 * (moved - self.vertices)
 
     def keypoints(self) -> dict[str, np.ndarray]:
         regressors = torch.load(DATA / 'keypoints/coco.pth', weights_only=True)
@@ -216,7 +222,7 @@ def face_of(body: Body, head: dict[str, np.ndarray], centre: np.ndarray) -> tupl
     picture, depth = portrait_of(body, centre, scale, side)
     keypoints = np.zeros((len(BODY), 3))
     keypoints[:5] = [(*(head[name] - centre)[:2] * scale + side / 2, 1) for name in BODY[:5]]
-    found = FaceTracker()(picture, {'keypoints': keypoints})[:, :3]
+    found = FaceTracker()(picture, {'keypoints': keypoints})[:POINTS, :3]
     points = (found - (side / 2, side / 2, 0)) / scale + centre
     x, y = ((body.vertices - centre)[:, :2] * scale + side / 2).clip(0, side - 1).astype(int).T
     showing = body.among(Part.HEAD) & (body.vertices[:, 2] < depth[y, x] / scale + centre[2] + 0.002)
@@ -226,11 +232,11 @@ def face_of(body: Body, head: dict[str, np.ndarray], centre: np.ndarray) -> tupl
     # The detector puts the lips' inner points a little short of the opening, which then could never shut.
     lips = body.faces[body.face_parts == Part.HEAD]
     opening = rasterise((body.vertices - centre) * scale + (side / 2, side / 2, 0), lips, (side, side)).depth
-    for point in INNER_LIPS:
+    for point in np.unique(MOUTH):
         column, row = found[point, :2].astype(int)
         behind = opening[:, column] > opening[int(found[0, 1]), column] + 0.022 * scale
         if len(rows := np.flatnonzero(behind & (np.abs(np.arange(side) - row) < 0.012 * scale))):
-            edge = rows[0] if INNER_LIPS.index(point) <= 10 else rows[-1] + 1
+            edge = rows[0] if point in MOUTH[0] else rows[-1] + 1
             points[point, 1] = (edge - side / 2) / scale + centre[1]
     # At the face's edge, depth tells the jaw from the neck and the ears.
     flattened = (1, 1, 0.3)
@@ -269,6 +275,7 @@ def bake(out: Path) -> None:
     stored = {name: np.ascontiguousarray(values, np.float32) for name, values in floats.items()}
     stored['weights'] = (255 * body.weights).round().astype(np.uint8)
     stored |= {'parts': body.parts, 'faces': body.faces.astype(np.int32), 'face_anchors': np.array(anchors, np.int32)}
+    stored['face_shapes'] = np.array([plain.shape(action)[under] for action in FACE_SHAPES], np.float16)
     save_file(stored, out)
     print(f'Wrote {out}: {len(body.vertices)} vertices, {len(body.faces)} triangles')
 

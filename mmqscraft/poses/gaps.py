@@ -13,7 +13,8 @@ SHORT_DETAIL_GAP = 0.21
 
 def bridge_gaps(shot: Motion) -> None:
     """Fills each point's short gaps with a straight line, in place."""
-    limits = {'keypoints': SHORT_GAP, 'palms': SHORT_GAP, 'hands': SHORT_DETAIL_GAP, 'face': SHORT_DETAIL_GAP}
+    limits = dict.fromkeys(('keypoints', 'palms'), SHORT_GAP)
+    limits |= dict.fromkeys(('hands', 'face', 'irises'), SHORT_DETAIL_GAP)
     for name, points in shot.arrays.items():
         if name in limits:
             for point in np.ndindex(points.shape[1:-1]):

@@ -17,6 +17,7 @@ SHAPES = frozendict(
     palms=(2, 3, 4),
     hands=(2, 21, 4),
     face=(468, 4),
+    irises=(2, 5, 4),
 )
 type Landmarks = Mapping[str, np.ndarray]  # One frame of `keypoints`, and of any of the other arrays.
 
@@ -35,6 +36,8 @@ class Motion:
         hands: (frames, 2, 21, 4): x, y, z and confidence of the left hand's points, then the right's. A hand from a
             source without depth has a z of 0 throughout.
         face: (frames, 468, 4): the same for the face's mesh.
+        irises: (frames, 2, 5, 4): the middle of the right iris and four points on its rim, then the left's. Their z is
+            as in `face`.
         cuts: The frames at which a new shot starts. `cuts.joined_shots` puts all shots at one size and place.
         exact: Whether the joints are those of a 3D skeleton, so that their depth is as good as their x and y.
         guesses: (frames, BODY, 2): x and y of every joint, even one that is hidden or out of the picture. They
@@ -56,6 +59,7 @@ class Motion:
     exact: bool = False
     guesses: np.ndarray | None = None
     palms: np.ndarray | None = None
+    irises: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.times)

@@ -16,6 +16,7 @@ GUESS_JITTER = 0.005  # The avatar goes by the guesses, and smooths them further
 # The same in the sizes of a hand and of a face. An eyelid travels about 0.03 of a face.
 HAND_JITTER = 0.02
 FACE_JITTER = 0.004
+IRIS_JITTER = 0.06  # The same length, in the size of an iris.
 
 
 def interpolated(times: np.ndarray, known_times: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -46,6 +47,9 @@ def smooth(shot: Motion) -> None:
             _steady(hand, HAND_JITTER)
     if shot.face is not None:
         _steady(shot.face, FACE_JITTER)
+    if shot.irises is not None:
+        for iris in shot.irises.swapaxes(0, 1):
+            _steady(iris, IRIS_JITTER)
 
 
 def _smooth_body(shot: Motion) -> None:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from mmqscraft.poses.face_mesh import POINTS
 from mmqscraft.poses.motion import SHAPES, Landmarks
 from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_distance
@@ -25,10 +26,12 @@ class DetailTracker:
         self.threads.shutdown()
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> Landmarks:
-        """One frame of `hands` and `face`, in the picture's pixels as the body is."""
+        """One frame of `hands`, `face` and `irises`, in the picture's pixels as the body is."""
         left, right, face = self.threads.map(lambda tracker: tracker(image, body), (*self.hands, self.face))
         if left is not None and right is not None and same_hand(left, right):
             further = int(wrist_distance(right, body, 1) > wrist_distance(left, body, 0))
             self.hands[further].last = None
         hands = [np.zeros(SHAPES['hands'][1:]) if hand.last is None else hand.last for hand in self.hands]
-        return {'hands': np.stack(hands), 'face': np.zeros(SHAPES['face']) if face is None else face}
+        if face is None:
+            return {'hands': np.stack(hands), 'face': np.zeros(SHAPES['face']), 'irises': np.zeros(SHAPES['irises'])}
+        return {'hands': np.stack(hands), 'face': face[:POINTS], 'irises': face[POINTS:].reshape(SHAPES['irises'])}

@@ -54,7 +54,7 @@ def _crowds(
 
 def _with_details(motion: Motion, video: Video, frames: list[int], progress: Progress) -> Motion:
     """Fills in the hands and the face of these frames."""
-    blank = {name: np.zeros((len(motion), *SHAPES[name]), np.float32) for name in ('hands', 'face')}
+    blank = {name: np.zeros((len(motion), *SHAPES[name]), np.float32) for name in ('hands', 'face', 'irises')}
     arrays = blank | motion.arrays
     if frames := [frame for frame in frames if is_person(motion.keypoints[frame])]:
         pictures = read_ahead(video.frames(DETECTION_SIDE, only=set(frames)))

@@ -21,6 +21,16 @@ from mmqscraft.models.avatar.skeleton import JOINT, below
 BODY_FILE = Path(__file__).with_name('body.safetensors')
 ARMS_IN_FRONT = 0.13  # Metres.
 SKIRT_IN_FRONT = 0.07
+_SIDED_SHAPES = (
+    *('browDown', 'browOuterUp', 'cheekSquint', 'eyeBlink', 'eyeSquint', 'eyeWide', 'jaw', 'noseSneer'),
+    *(f'mouth{shape}' for shape in ('', 'Dimple', 'Frown', 'LowerDown', 'Press', 'Smile', 'Stretch', 'UpperUp')),
+)
+# ARKit's, but for the gaze and the tongue.
+FACE_SHAPES = (
+    *(f'{shape}{side}' for shape in _SIDED_SHAPES for side in ('Left', 'Right')),
+    *('browInnerUp', 'cheekPuff', 'jawForward', 'jawOpen'),
+    *(f'mouth{shape}' for shape in ('Close', 'Funnel', 'Pucker', 'RollLower', 'RollUpper', 'ShrugLower', 'ShrugUpper')),
+)
 
 
 class Part(IntEnum):
@@ -127,6 +137,7 @@ class Template:
     rig: Rig
     face_points: np.ndarray  # (468, 3): the face's mesh, as the detector finds it on this body.
     face_anchors: np.ndarray  # (N, 2): a vertex, and a point of the face's mesh that it follows.
+    face_shapes: np.ndarray  # (FACE_SHAPES, 468, 3): how each moves the face's mesh.
 
     @cached_property
     def twins(self) -> np.ndarray:
@@ -140,4 +151,4 @@ def template() -> Template:
     body = Body(**{name: stored[name] for name in Body.__dataclass_fields__})
     body = replace(body, weights=body.weights / body.weights.sum(1, keepdims=True, dtype=np.float32))
     rig = Rig(stored['joints'], stored['marks'], np.array([carrier(name) for name in MARKS]))
-    return Template(body, rig, stored['face_points'], stored['face_anchors'])
+    return Template(body, rig, stored['face_points'], stored['face_anchors'], stored['face_shapes'].astype(float))

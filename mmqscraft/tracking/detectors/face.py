@@ -1,4 +1,4 @@
-"""The face's mesh of 468 points, by MediaPipe's network, found where the body has its head."""
+"""The face's mesh and irises, by MediaPipe's network, found where the body has its head."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit
 
+from mmqscraft.poses.face_mesh import AROUND_EYES, EYELIDS, LIPS
 from mmqscraft.poses.motion import Landmarks
 from mmqscraft.poses.skeleton import JOINT, found
 from mmqscraft.tracking.detectors.crops import Crop
@@ -15,7 +16,10 @@ from mmqscraft.tracking.detectors.networks import Network
 _FINDER = Finder(
     Network('face_detection_short_range', ['regressors', 'classificators'], signed=True), 128, [(16, 2), (8, 6)]
 )
-_LANDMARKER = Network('face_landmark', ['conv2d_21', 'conv2d_31'])
+_OUTPUTS = ('mesh_identity', 'lips', 'left_eye', 'right_eye', 'left_iris', 'right_iris')  # As the picture has them.
+_LANDMARKER = Network(
+    'face_landmark_with_attention', ['conv_faceflag', *(f'output_{name}' for name in _OUTPUTS)], float32=True
+)
 _HEAD = [JOINT[name] for name in ('nose', 'left_eye', 'right_eye', 'left_ear', 'right_ear')]
 _SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
 _RIGHT_CORNER = 33  # The outer corners of the eyes.
@@ -34,7 +38,7 @@ class FaceTracker:
         self.first_frame = True
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
-        """(468, 4): x, y, z and confidence."""
+        """(478, 4): x, y, z and confidence of the mesh's points, and then of each iris's five."""
         head = body['keypoints'][_HEAD]
         self.last = self._find(image, head, body['keypoints'][_SHOULDERS]) if found(head)[:3].all() else None
         self.first_frame = False
@@ -80,16 +84,28 @@ def _sits_on(face: np.ndarray, nose: np.ndarray, shoulders: np.ndarray) -> bool:
 
 def _settled(image: np.ndarray, crop: Crop) -> np.ndarray | None:
     for _ in range(_MAX_ROUNDS):
-        points, logit = _LANDMARKER(crop.pixels(image))
+        logit, *parts = _LANDMARKER(crop.pixels(image))
         if logit <= 0:
             return None
-        points = points.reshape(468, 3)
-        face = np.column_stack([crop.to_picture(points[:, :2]), points[:, 2] * crop.scale, np.full(468, expit(logit))])
+        points = _refined(*parts)
+        confidence = np.full(len(points), expit(logit))
+        face = np.column_stack([crop.to_picture(points[:, :2]), points[:, 2] * crop.scale, confidence])
         better = _around(face)
         if np.abs([better.centre - crop.centre, better.up - crop.up]).max() < _SETTLED * np.hypot(*crop.up):
             break
         crop = better
     return face
+
+
+def _refined(mesh: np.ndarray, lips: np.ndarray, *eyes_and_irises: np.ndarray) -> np.ndarray:
+    """The mesh with the closer look's x and y for the lips and the eyes. An iris has the depth of its lids."""
+    points = mesh.reshape(-1, 3)
+    points[LIPS, :2] = lips.reshape(-1, 2)
+    points[AROUND_EYES, :2] = np.reshape(eyes_and_irises[:2], (2, -1, 2))
+    irises = np.empty((2, 5, 3))
+    irises[..., :2] = np.reshape(eyes_and_irises[2:], (2, 5, 2))
+    irises[..., 2] = points[EYELIDS, 2].mean((1, 2))[:, None]
+    return np.vstack([points, *irises])
 
 
 def _around(face: np.ndarray) -> Crop:

@@ -10,6 +10,8 @@ from queue import SimpleQueue
 import numpy as np
 lazy import openvino as ov
 
+lazy from mmqscraft.tracking.detectors.attention import EXTENSIONS
+
 # Importing OpenVINO imports its model converter if it can, and that reports to an analytics service.
 sys.modules.setdefault('openvino.tools.ovc', None)  # type: ignore[arg-type]
 
@@ -80,4 +82,6 @@ class Network:
 
 @cache
 def _core() -> ov.Core:
-    return ov.Core()
+    core = ov.Core()
+    core.add_extension(EXTENSIONS)
+    return core
