@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from mmqscraft.models.avatar import mesh, paint
-from mmqscraft.models.avatar.body import FEET, HANDS, Part
-from mmqscraft.models.avatar.face import face_field
+from mmqscraft.models.avatar.body import FEET, HANDS, Part, template
+from mmqscraft.models.avatar.expression import Expression
 from mmqscraft.models.avatar.folds import Folds
 from mmqscraft.models.avatar.kinematics import apply
 from mmqscraft.models.avatar.light import Light
 from mmqscraft.models.avatar.look import Look
+from mmqscraft.models.avatar.morphs import express
 from mmqscraft.models.avatar.pixels import packed
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
@@ -33,6 +34,8 @@ class Shape(NamedTuple):
     normals: np.ndarray
     veil: np.ndarray
     veil_opacity: float
+    head: np.ndarray  # (3, 4): its map from rest.
+    expression: Expression | None
 
 
 class Drawing:
@@ -65,12 +68,11 @@ class Drawing:
         self.carried[:, [paint.PHOTO_X, paint.PHOTO_Y]] = look.places
         self.carried[:, paint.RED :] = np.where(body.among(Part.HEAD)[:, None], 1, body.tints)
 
-    def shape(self, skinning: np.ndarray, expression: np.ndarray | None = None) -> Shape:
-        """`expression` has the moves of the face's points, at rest."""
+    def shape(self, skinning: np.ndarray, expression: Expression | None = None) -> Shape:
         body = self.look.body
         vertices = body.vertices.copy()
         if expression is not None:
-            vertices[face_field().vertices] += face_field()(expression)
+            express(vertices, expression)
         self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
@@ -83,6 +85,8 @@ class Drawing:
             normals=unit(apply(maps[..., :3], self.normals)),
             veil=mesh.moved(mesh.blended(self.veil_skin, skinning), self.look.veil.vertices),
             veil_opacity=float(mesh.ramp(unit(turn[:, 2])[2], 0.45, 0.8)),  # It is flat, so it fades as it turns.
+            head=skinning[JOINT['head']],
+            expression=expression,
         )
 
     def draw(self, shape: Shape, scale: float, box: Box) -> np.ndarray:
@@ -102,6 +106,12 @@ class Drawing:
         raster = rasterise(points, look.body.faces, (bottom - top, right - left))
         out = np.zeros(raster.faces.shape, np.uint32)
         paint.paint_faces(surface, raster.faces, out)
+        if shape.expression is not None:
+            head = shape.head * scale
+            head[:, 3] -= corner
+            for opening in look.openings:
+                light = carried[template().face_anchors[opening.lines, 0], paint.LIGHT].mean()
+                opening.paint(shape.expression, head, light, raster.depth, out[..., None].view(np.uint8))
         softness = max(look.softness * scale, LEAST_SOFTNESS)
         paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
         if shape.veil_opacity and len(shape.veil):

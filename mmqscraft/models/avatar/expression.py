@@ -1,39 +1,156 @@
-"""A driver's expressions as changes to another face."""
+"""A driver's expressions as changes to another face. All is in metres, on the head at rest."""
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from mmqscraft.models.avatar.face import aligned, most_alike
+from mmqscraft.models.avatar import mesh
+from mmqscraft.models.avatar.body import FACE_SHAPES, template
+from mmqscraft.models.avatar.face import aligned, irises_in
+from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import has_face
+from mmqscraft.poses.face_mesh import AROUND_EYES, EYELIDS, MOUTH, POINTS
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.smoothing import averaged
 
-CANDIDATES = 500
+SAMPLE = 500  # Frames from which a driver's own features are told.
 FADING = 0.15  # Seconds in which an expression comes and goes with the sight of the face.
-STRENGTH = np.array([1, 1, 0.5])
+SAME_FACE, OTHER_FACE = 0.0008, 0.0014  # Between two meshes' points, on average.
+USUAL_EYE, SHUT_EYE = 0.009, 0.004  # Between the lids. A photo with less than the second has caught a blink.
+GAZE_FEATURE = 0.0007  # So much of where an iris lies is the eye's own shape.
+STRENGTH = np.array([1, 1, 0.5])  # The detector's depths are its least sure.
+NEAR_LIDS = AROUND_EYES[:, :32]
+EYES = [1, 2]  # Among the traits.
+# Each trait is the distance from one point to another along an axis. Faces at ease differ in it by the last figure.
+_STARTS, _ENDS, _AXES, _FEATURES = map(
+    np.array,
+    zip(
+        (13, 14, 1, 0),  # Between the lips.
+        (159, 145, 1, 0),  # Between the lids.
+        (386, 374, 1, 0),
+        (61, 291, 0, 0.006),  # The mouth's width.
+        (61, 0, 1, 0.003),  # The lift of its corners.
+        (291, 0, 1, 0.003),
+        (2, 0, 1, 0.004),  # Below the nose.
+        (2, 152, 1, 0.007),
+        (105, 33, 1, 0.005),  # The brows' height.
+        (334, 263, 1, 0.005),
+        strict=True,
+    ),
+)
+# The shapes that may make up a difference in those traits, and how much of each is commonly seen.
+_MAKING_UP = {
+    ('jawOpen',): 0.3,
+    ('mouthSmileLeft', 'mouthSmileRight'): 0.4,
+    ('mouthPucker',): 0.3,
+    ('mouthUpperUpLeft', 'mouthUpperUpRight'): 0.15,
+    ('mouthLowerDownLeft', 'mouthLowerDownRight'): 0.25,
+    ('eyeBlinkLeft',): 0.6,
+    ('eyeBlinkRight',): 0.6,
+    ('browInnerUp', 'browOuterUpLeft', 'browOuterUpRight'): 0.3,
+}
+
+
+class Expression(NamedTuple):
+    """As a change from the photo's."""
+
+    moves: np.ndarray  # (POINTS, 3)
+    gaze: np.ndarray  # (2, 2): how far each iris moves, across and down.
+
+    def scaled(self, share: float) -> Expression:
+        return Expression(share * self.moves, share * self.gaze)
+
+
+class Mimicry:
+    """Changes count from the driver's own face with the photo's expression, so that neither need be neutral.
+
+    That is the driver's usual face, given the photo's open mouth or smile. If the photo is one of the driver's
+    frames, it is that frame. `sample` is some frames of the driver, of which at least one has a face.
+    """
+
+    def __init__(self, figure: Figure, sample: Motion) -> None:
+        assert figure.face is not None and sample.face is not None
+        self.face = figure.face
+        self.irises = figure.irises
+        found = has_face(sample)
+        faces = aligned(sample.face[found, :, :3], self.face)
+        misfits = np.linalg.norm(faces - self.face, axis=-1).mean(1)
+        sameness = mesh.ramp(misfits.min(), OTHER_FACE, SAME_FACE)
+
+        def typical(values: np.ndarray) -> np.ndarray:
+            return sameness * values[misfits.argmin()] + (1 - sameness) * np.median(values, axis=0)
+
+        their_eyes = _open_eyes(np.percentile(traits(faces)[:, EYES], 60, axis=0))
+        self.eye_size = (_open_eyes(traits(self.face)[EYES]) / their_eyes) ** (1 - sameness)
+        wanted = traits(self.face)
+        wanted[EYES] /= self.eye_size
+        self.reference = _with_traits(typical(faces), wanted)
+        self.usual_gaze = self.gaze = np.zeros((2, 2))
+        if sample.irises is not None and self.irises is not None and sample.irises[found, :, 0, 3].all():
+            self.usual_gaze = typical(irises_in(sample.face[found], sample.irises[found], self.face)[..., :2])
+            self.gaze = _beyond(self.usual_gaze - self.irises[:, :2], GAZE_FEATURE)
+
+    def __call__(self, face: np.ndarray, irises: np.ndarray | None) -> Expression:
+        """From one frame's landmarks."""
+        now = aligned(face[None, :, :3], self.reference)[0]
+        moves = (now - self.reference) * STRENGTH
+        moves[NEAR_LIDS, 1] *= self.eye_size
+        # Lips and lids are as far apart as the driver's, so that they shut when those do.
+        for (upper, lower), size, of_upper in ((MOUTH, 1, 0.3), *((lids, self.eye_size, 0.85) for lids in EYELIDS)):
+            ours = (self.face + moves)[:, 1]
+            lacking = size * (now[lower, 1] - now[upper, 1]).clip(0) - (ours[lower] - ours[upper])
+            moves[upper, 1] -= of_upper * lacking
+            moves[lower, 1] += (1 - of_upper) * lacking
+        if irises is None or not (self.usual_gaze.any() and irises[:, 0, 3].all()):
+            return Expression(moves, np.zeros((2, 2)))
+        glance = irises_in(face[None], irises[None], self.face)[0, :, :2] - self.usual_gaze
+        return Expression(moves, self.gaze + glance.mean(0))
 
 
 class Expressions:
-    """Changes count from the driver's frame that is most like the photo, so that neither need be neutral.
+    """A whole motion's, for one figure."""
 
-    `face` is the photo's mesh at rest, and `seen_face` the same as the photo has it.
-    """
+    def __init__(self, motion: Motion, figure: Figure) -> None:
+        found = has_face(motion) & (figure.face is not None)
+        nearby = averaged(found * 1.0, motion.times, FADING) if motion.continuous else found
+        self.motion = motion
+        self.shares = found * (2 * nearby - 1).clip(0)
+        if found.any():
+            self.mimicry = Mimicry(figure, motion[found.argmax() :: len(motion) // SAMPLE + 1])
 
-    def __init__(self, motion: Motion, face: np.ndarray | None, seen_face: np.ndarray | None) -> None:
-        self.faces = motion.face
-        self.face = face
-        self.shares = np.zeros(len(motion))
-        if face is None or seen_face is None or motion.face is None:
-            return
-        found = has_face(motion)
-        if frames := np.flatnonzero(found).tolist():
-            candidates = motion.face[frames[:: len(frames) // CANDIDATES + 1], :, :3]
-            self.reference = most_alike(candidates, face, aligned(seen_face[None], face)[1][0])
-            nearby = averaged(found * 1.0, motion.times, FADING) if motion.continuous else found
-            self.shares = found * (2 * nearby - 1).clip(0)
-
-    def __getitem__(self, frame: int) -> np.ndarray | None:
-        """The (468, 3) moves of the face's points at rest."""
-        if not self.shares[frame] or self.faces is None or self.face is None:
+    def __getitem__(self, frame: int) -> Expression | None:
+        """None where the photo's own stays."""
+        if self.motion.face is None or not self.shares[frame]:
             return None
-        now = aligned(self.faces[frame : frame + 1, :, :3], self.face)[0][0]
-        return (now - self.reference) * (self.shares[frame] * STRENGTH)
+        irises = None if self.motion.irises is None else self.motion.irises[frame]
+        return self.mimicry(self.motion.face[frame], irises).scaled(self.shares[frame])
+
+
+def traits(faces: np.ndarray) -> np.ndarray:
+    return faces[..., _ENDS, _AXES] - faces[..., _STARTS, _AXES]
+
+
+def _open_eyes(gaps: np.ndarray) -> float:
+    """How far apart the lids of someone with these two gaps are when open."""
+    return float(USUAL_EYE + mesh.ramp(gaps.max(), SHUT_EYE, 1.6 * SHUT_EYE) * (gaps.max() - USUAL_EYE))
+
+
+def _with_traits(face: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The face with the likeliest expression that gives it these traits, as far as they are no mere features."""
+    shapes = _making_up()
+    errors = 0.0003 + _FEATURES / 3
+    effects = traits(shapes) / errors
+    lacking = _beyond(wanted - traits(face), _FEATURES + 1e-9) / errors
+    weights = np.linalg.solve(effects @ effects.T + np.eye(len(shapes)), effects @ lacking)
+    return face + np.tensordot(weights, shapes, 1)
+
+
+def _beyond(differences: np.ndarray, usual: np.ndarray | float) -> np.ndarray:
+    return differences - usual * np.tanh(differences / usual)
+
+
+@cache
+def _making_up() -> np.ndarray:
+    shapes = dict(zip(FACE_SHAPES, template().face_shapes, strict=True))
+    return np.array([common * sum(map(shapes.get, names), np.zeros((POINTS, 3))) for names, common in _MAKING_UP.items()])

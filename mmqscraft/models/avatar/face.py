@@ -9,13 +9,12 @@ from scipy.sparse.linalg import splu
 
 from mmqscraft.models.avatar.body import Body, Part, template
 from mmqscraft.models.avatar.marks import STEADY_FACE
+from mmqscraft.poses.face_mesh import EYELIDS, POINTS
 
 ANCHORING = 25.0
 FADING = 0.01  # How quickly a change dies away from the face.
-# Pairs of points whose distances tell one expression from another: lips, mouth corners, eyelids and brows.
-GAPS = np.array([(13, 14), (61, 291), (159, 145), (386, 374), (105, 133), (334, 362), (2, 152)])
+EYEBALL = 0.014  # Its radius, in metres.
 JAW = np.array([132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361])  # Ear to ear.
-POSE_MATTERS = 0.004  # Metres of those gaps that count as much as a radian's turn of the head.
 
 
 class FaceField:
@@ -47,21 +46,34 @@ def shaped(body: Body, face: np.ndarray) -> Body:
     return replace(body, vertices=vertices)
 
 
-def aligned(faces: np.ndarray, to: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(T, 468, 3) faces turned, scaled and moved onto another by their steady points, and the (T, 3, 3) turns."""
+def glance(vertices: np.ndarray, gaze: np.ndarray) -> None:
+    """Turns a body's eyeballs, in place, so that their irises move by (2, 2) metres across and down."""
+    for eyeball, (across, down) in zip(_eyeballs(), gaze / EYEBALL, strict=True):
+        ball = vertices[eyeball]
+        vertices[eyeball] += np.cross((down, -across, 0), ball - (ball.min(0) + ball.max(0)) / 2)
+
+
+def aligned(faces: np.ndarray, to: np.ndarray) -> np.ndarray:
+    """(T, N, 3) faces turned, scaled and moved onto another by their steady points."""
     centred = faces - faces[:, STEADY_FACE].mean(1, keepdims=True)
     centre = to[STEADY_FACE].mean(0)
     u, singular, v = np.linalg.svd(centred[:, STEADY_FACE].mT @ (to[STEADY_FACE] - centre))
     scales = singular.sum(1) / np.square(centred[:, STEADY_FACE]).sum((1, 2)).clip(1e-12)
-    return scales[:, None, None] * (centred @ (u @ v)) + centre, u @ v
+    return scales[:, None, None] * (centred @ (u @ v)) + centre
 
 
-def gaps(faces: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(faces[..., GAPS[:, 0], :] - faces[..., GAPS[:, 1], :], axis=-1)
+def irises_in(faces: np.ndarray, irises: np.ndarray, to: np.ndarray) -> np.ndarray:
+    """(T, 2, 3): how far each iris is across and down from between its eye's corners, and its radius.
+
+    `faces` and `irises` are a motion's, and are measured as if they lay on the face `to`.
+    """
+    points = aligned(np.concatenate([faces, irises.reshape(len(faces), -1, 4)], 1)[..., :3], to)[..., :2]
+    middles, *rims = np.moveaxis(points[:, POINTS:].reshape(-1, 2, 5, 2), 2, 0)
+    between_corners = points[:, EYELIDS[:, 0, [0, -1]]].mean(2)
+    return np.dstack([middles - between_corners, np.linalg.norm(rims - middles, axis=-1).mean(0)])
 
 
-def most_alike(faces: np.ndarray, photo: np.ndarray, photo_turn: np.ndarray) -> np.ndarray:
-    """Of (T, 468, 3) faces, the one nearest to the photo's in expression and in angle, aligned with it."""
-    faces, turns = aligned(faces, photo)
-    unlike = np.square(gaps(faces) - gaps(photo)).sum(-1) + POSE_MATTERS**2 * np.square(turns - photo_turn).sum((1, 2))
-    return faces[unlike.argmin()]
+@cache
+def _eyeballs() -> list[np.ndarray]:
+    body = template().body
+    return [np.flatnonzero(body.among(Part.EYES) & (sign * body.vertices[:, 0] > 0)) for sign in (-1, 1)]

@@ -11,7 +11,7 @@ from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import Body, Part, Region, template
 from mmqscraft.models.avatar.canvas import Canvas
 from mmqscraft.models.avatar.cutout import Cutout, cut_out
-from mmqscraft.models.avatar.face import JAW, shaped
+from mmqscraft.models.avatar.face import JAW, irises_in, shaped
 from mmqscraft.models.avatar.kinematics import Pose
 from mmqscraft.models.avatar.lofts import Lofter
 from mmqscraft.models.avatar.marks import Sightings
@@ -48,6 +48,7 @@ class Figure:
     face: np.ndarray | None  # (468, 3): their face's mesh, on the head at rest.
     cutout: Cutout
     matte: Matte  # Over the canvas's box, at the photo's resolution.
+    irises: np.ndarray | None  # (2, 3), as `irises_in` gives them.
 
     @cached_property
     def skinning(self) -> np.ndarray:
@@ -98,7 +99,13 @@ def fit_figure(portrait: Portrait) -> Figure:
         rim=0.4 * matte.softness / scale,
     )
     body = outline.fit(body, _face_vertices(body) & (face is not None))
-    return Figure(canvas, build, sightings, pose, body, face, cutout, matte)
+    return Figure(canvas, build, sightings, pose, body, face, cutout, matte, _irises(landmarks, face))
+
+
+def _irises(landmarks: Motion, face: np.ndarray | None) -> np.ndarray | None:
+    if face is None or landmarks.face is None or landmarks.irises is None or not landmarks.irises[..., 3].all():
+        return None
+    return irises_in(landmarks.face, landmarks.irises, face)[0]
 
 
 def _posed(body: Body, skinning: np.ndarray) -> np.ndarray:

@@ -8,9 +8,13 @@ import numpy as np
 
 from mmqscraft.models.avatar.body import Body, template
 from mmqscraft.models.avatar.charts import charts_of
+from mmqscraft.models.avatar.eyes import USUAL_IRIS, Eye
 from mmqscraft.models.avatar.figure import Figure
+from mmqscraft.models.avatar.mouth import Mouth
+from mmqscraft.models.avatar.openings import Opening, Picture
 from mmqscraft.models.avatar.posing import Build
 from mmqscraft.models.avatar.sampler import Sampler
+from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.models.avatar.texture import Atlas, atlas_of
 from mmqscraft.models.avatar.veil import Veil, veil_of
 
@@ -23,7 +27,7 @@ class Look:
     build: Build
     posture: np.ndarray  # The photo's.
     body: Body
-    face: np.ndarray | None
+    openings: list[Opening]
     photo: np.ndarray  # (h, w, 3): the person's own colours.
     places: np.ndarray  # (V, 2): each vertex in `photo`.
     trust: np.ndarray  # (V,)
@@ -54,7 +58,7 @@ class Wardrobe:
             build=figure.build,
             posture=figure.pose.postures[0],
             body=figure.body,
-            face=figure.face,
+            openings=_openings(sampler),
             photo=photo,
             places=(figure.points[:, :2] * figure.canvas.photo_scale - figure.canvas.box[:2]) * zoom,
             trust=sampler.trust(),
@@ -62,3 +66,15 @@ class Wardrobe:
             veil=veil_of(figure, photo),
             softness=figure.matte.softness / figure.canvas.photo_scale,
         )
+
+
+def _openings(sampler: Sampler) -> list[Opening]:
+    figure = sampler.figure
+    if figure.face is None:
+        return []
+    projection = figure.skinning[JOINT['head'], :2] * figure.canvas.photo_scale
+    projection[:, 3] -= figure.canvas.box[:2]
+    picture = Picture(figure.matte.colours, projection)
+    irises = [USUAL_IRIS] * 2 if figure.irises is None else figure.irises
+    eyes = [Eye(side, figure.face, iris, picture, 0.8 * sampler.white()) for side, iris in enumerate(irises)]
+    return [*eyes, Mouth(figure.face, picture, sampler.white())]

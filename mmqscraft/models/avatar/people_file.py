@@ -103,7 +103,8 @@ def _arrays(figure: Figure) -> Arrays:
         'skin_counts': np.diff(body.skin.indptr).astype(np.uint8),
     }
     arrays |= {name: getattr(body, name).astype(np.float16) for name in ('tints', 'scalp', 'looseness')}
-    return arrays if figure.face is None else arrays | {'face': figure.face.astype(np.float32)}
+    optional = {'face': figure.face, 'irises': figure.irises}
+    return arrays | {name: array.astype(np.float32) for name, array in optional.items() if array is not None}
 
 
 def _figure(arrays: Arrays) -> Figure:
@@ -124,6 +125,7 @@ def _figure(arrays: Arrays) -> Figure:
         face=arrays['face'].astype(float) if 'face' in arrays else None,
         cutout=cutout,
         matte=matte,
+        irises=arrays.get('irises'),
     )
 
 
@@ -150,6 +152,7 @@ def _check(arrays: Arrays) -> None:
         'joints': (len(SKELETON), 3),
         'faces': (len(arrays['faces']), 3),
         'face': template().face_points.shape,
+        'irises': (2, 3),
         **dict.fromkeys(('ease', 'posture'), (len(SKELETON), CHANNELS)),
         **dict.fromkeys(('marks', 'sightings', 'certainty'), (len(MARKS), 3)),
         **dict.fromkeys(('vertices', 'tints'), (count, 3)),

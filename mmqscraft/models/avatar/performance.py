@@ -4,14 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.blur import streaked
 from mmqscraft.models.avatar.drawing import Box, Drawing, Shape
-from mmqscraft.models.avatar.expression import Expressions
+from mmqscraft.models.avatar.expression import Expression
 from mmqscraft.models.avatar.shadows import FLOOR_MARGIN, Shadow, cast_on_floor, floor_shadows
-from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.models.avatar.swing import LONGEST_PAUSE, Swing
-from mmqscraft.poses.motion import Motion
 
 FLOOR_SPEED = 0.4  # Metres a second at which the floor may rise in the picture, as someone walks away.
 SPARSE = slice(None, None, 3)  # Enough of the vertices to tell the speed of each place.
@@ -41,23 +38,20 @@ class Moment(NamedTuple):
 
 
 class Performance:
-    def __init__(self, drawing: Drawing, motion: Motion) -> None:
+    def __init__(self, drawing: Drawing) -> None:
         look = drawing.look
         self.drawing = drawing
-        self.motion = motion
-        seen_face = None if look.face is None else mesh.moved(drawing.own_skinning[[JOINT['head']]], look.face)
-        self.expressions = Expressions(motion, look.face, seen_face)
         self.body_swing = Swing(look.body.looseness)
         self.veil_swing = Swing(look.veil.looseness)
         self.frame = -2
         self.points = drawing.own.points
         self.floor = -np.inf
 
-    def moment(self, frame: int, skinning: np.ndarray, gap: float) -> Moment:
+    def moment(self, frame: int, skinning: np.ndarray, gap: float, expression: Expression | None) -> Moment:
         """`gap` is the seconds since the frame before."""
         if frame != self.frame + 1 or gap > LONGEST_PAUSE:
             gap = np.inf
-        shape = self.drawing.shape(skinning, self.expressions[frame])
+        shape = self.drawing.shape(skinning, expression)
         self.body_swing(shape.points, gap)
         self.veil_swing(shape.veil, gap)
         velocities = (shape.points[SPARSE, :2] - self.points[SPARSE, :2]) / gap

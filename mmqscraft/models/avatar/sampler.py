@@ -77,6 +77,11 @@ class Sampler:
                 return pixels[(lightness >= low) & (lightness <= high)].mean(0)
         return np.array(USUAL_SKIN, float)
 
+    def white(self) -> np.ndarray:
+        """As teeth are in the face's light."""
+        light = self.skin()
+        return np.minimum(0.35 * light + 0.75 * light.max(), 235)
+
     def trust(self) -> np.ndarray:
         """(V,): whether the photo shows each vertex of the parts that have no chart; 1 for the others."""
         canvas, cutout, body = self.figure.canvas, self.figure.cutout, self.figure.body

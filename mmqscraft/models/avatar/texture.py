@@ -46,8 +46,7 @@ def atlas_of(
         alpha = cv2.GaussianBlur(cv2.erode(sample.seen * np.float32(255), np.ones((3, 3))), (0, 0), 0.003 * density)
         pictures[part] = np.dstack([colours, alpha])
     _join_borders(pictures, charts, samples, density)
-    light = sampler.skin()
-    white = np.minimum(0.35 * light + 0.75 * light.max(), 235)  # As teeth are in the face's light.
+    white = sampler.white()
     swatches = dict.fromkeys(HANDS, sampler.skin(of_hands=True)) | {Part.EYES: 0.7 * white, Part.MOUTH: white}
     swatches |= {foot: np.median(pictures[leg][-1, :, :3], axis=0) for leg, foot in zip(LEGS, FEET, strict=True)}
     pictures |= {part: np.tile([*colour, 255], (SWATCH, SWATCH, 1)) for part, colour in swatches.items()}
