@@ -158,7 +158,9 @@ class Opening(ABC):
         parted = mesh.ramp(places.gap, 0.5 * self.softness, 2.5 * self.softness)
         furthest = parted * SURE - self.softness * (1 - parted) * self.shown.any()
         upper, lower = (
-            looked_up(rim, places.along * rim.shape[1], (np.minimum(inside, furthest) / RIM + 1) * (RIM_TEXELS - 1) / 2 + 0.5)
+            looked_up(
+                rim, places.along * rim.shape[1], (np.minimum(inside, furthest) / RIM + 1) * (RIM_TEXELS - 1) / 2 + 0.5
+            )
             for rim, inside in zip(self.rims, (places.below_upper, places.above_lower), strict=True)
         )
         rims = blend(self.above(places, upper, cover), lower, places.above_lower < places.below_upper)

@@ -14,6 +14,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.copies import on_build
 from mmqscraft.models.avatar.drawing import Drawing
+from mmqscraft.models.avatar.expression import Expressions
 from mmqscraft.models.avatar.figure import Figure, fit_figure
 from mmqscraft.models.avatar.in_frame import in_frame
 from mmqscraft.models.avatar.likeness import views_like
@@ -51,7 +52,7 @@ class Avatar:
         self, motion: Motion, retarget: bool, expression: bool = True, setting: Setting = ON_PHOTO
     ) -> Iterator[Layer]:
         keep_freed_memory()
-        return in_parallel(partial(self.layer, setting=setting), self._moments(motion, retarget))
+        return in_parallel(partial(self.layer, setting=setting), self._moments(motion, retarget, expression))
 
     def joints(self, motion: Motion, retarget: bool) -> np.ndarray:
         rig = self.figure.build.rig
@@ -67,14 +68,19 @@ class Avatar:
             postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 
-    def _moments(self, motion: Motion, retarget: bool) -> Iterator[list[tuple[Moment, float]]]:
+    def _moments(self, motion: Motion, retarget: bool, expression: bool) -> Iterator[list[tuple[Moment, float]]]:
         """For each frame, the views that it is drawn from, and their shares."""
         rig = self.figure.build.rig
         skinnings = (each for postures in self.postures(motion, retarget) for each in rig.skinning(rig.pose(postures)))
         choose = ViewChooser(self.figures)
-        performance = cache(lambda view: Performance(self.drawing(view), motion))
+        performance = cache(lambda view: Performance(self.drawing(view)))
+        expressions = cache(lambda view: Expressions(motion, self.figures[view]))
+
+        def moment(view: int, frame: int, skinning: np.ndarray, gap: float) -> Moment:
+            return performance(view).moment(frame, skinning, gap, expressions(view)[frame] if expression else None)
+
         return (
-            [(performance(view).moment(frame, skinning, gap), share) for view, share in choose(skinning, gap).items()]
+            [(moment(view, frame, skinning, gap), share) for view, share in choose(skinning, gap).items()]
             for frame, (skinning, gap) in enumerate(zip(skinnings, [np.inf, *gaps_of(motion)], strict=True))
         )
 
