@@ -70,7 +70,8 @@ class Mimicry:
     """
 
     def __init__(self, figure: Figure, sample: Motion) -> None:
-        assert figure.face is not None and sample.face is not None
+        assert figure.face is not None
+        assert sample.face is not None
         self.face = figure.face
         self.irises = figure.irises
         found = has_face(sample)
