@@ -7,6 +7,7 @@ import numpy as np
 
 from mmqscraft.poses.face_mesh import POINTS
 from mmqscraft.poses.motion import SHAPES, Landmarks
+from mmqscraft.tracking.chest import ChestTracker
 from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_distance
 
@@ -17,6 +18,7 @@ class DetailTracker:
     def __init__(self) -> None:
         self.hands = HandTracker(0), HandTracker(1)
         self.face = FaceTracker()
+        self.chest = ChestTracker()
         self.threads = ThreadPoolExecutor(2)
 
     def __enter__(self) -> Self:
@@ -26,12 +28,15 @@ class DetailTracker:
         self.threads.shutdown()
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> Landmarks:
-        """One frame of `hands`, `face` and `irises`, in the picture's pixels as the body is."""
+        """One frame of `hands`, `face`, `irises` and steadier `guesses`, in the picture's pixels as the body is."""
         left, right, face = self.threads.map(lambda tracker: tracker(image, body), (*self.hands, self.face))
         if left is not None and right is not None and same_hand(left, right):
             further = int(wrist_distance(right, body, 1) > wrist_distance(left, body, 0))
             self.hands[further].last = None
         hands = [np.zeros(SHAPES['hands'][1:]) if hand.last is None else hand.last for hand in self.hands]
-        if face is None:
-            return {'hands': np.stack(hands), 'face': np.zeros(SHAPES['face']), 'irises': np.zeros(SHAPES['irises'])}
-        return {'hands': np.stack(hands), 'face': face[:POINTS], 'irises': face[POINTS:].reshape(SHAPES['irises'])}
+        details = {'hands': np.stack(hands), 'face': np.zeros(SHAPES['face']), 'irises': np.zeros(SHAPES['irises'])}
+        if face is not None:
+            details |= {'face': face[:POINTS], 'irises': face[POINTS:].reshape(SHAPES['irises'])}
+        if 'guesses' in body:
+            details['guesses'] = self.chest(image, body, face is not None)
+        return details

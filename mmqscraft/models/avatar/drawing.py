@@ -22,6 +22,10 @@ from mmqscraft.poses.mocap.armature import unit
 # In metres.
 HAIR_BEHIND = 0.09
 OVERLAP = 0.02  # A surface further behind an outline than this is another one.
+VEIL_SLACK = 0.07  # How far behind the body's surface the veil still shows.
+TUCKED = 0.006  # How far the hair's mesh shrinks, to stay out of sight under the veil.
+# The cosines of the turns over which the veil fades, where it is skin and where it is hair.
+SKIN_FADES, HAIR_FADES = (0.72, 0.88), (0.5, 0.8)
 LEAST_SOFTNESS = 1.2  # Pixels.
 _PROBES = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])  # A triangle's corners, sides and middle.
 type Box = tuple[int, int, int, int]  # Left, top, right and bottom.
@@ -33,7 +37,7 @@ class Shape(NamedTuple):
     points: np.ndarray
     normals: np.ndarray
     veil: np.ndarray
-    veil_opacity: float
+    veil_opacity: np.ndarray
     head: np.ndarray  # (3, 4): its map from rest.
     expression: Expression | None
 
@@ -48,6 +52,7 @@ class Drawing:
         x, y = np.moveaxis(_PROBES @ look.atlas.corners, -1, 0).astype(int)
         self.whole = (look.atlas.pixels[y, x, 3] > 252).all(1)
         self.veil_skin = sparse.csr_array(look.veil.weights)
+        self.inner = body.among(Part.EYES, Part.MOUTH) & bool(look.openings)
         self.hair = np.flatnonzero(body.among(Part.HAIR))
         self.soles = np.stack(
             [np.resize(np.flatnonzero(body.among(foot))[::3], 100) for foot in FEET]
@@ -59,6 +64,8 @@ class Drawing:
         self.normals = unit(np.where(body.among(*HANDS, Part.HEAD)[:, None], fine, smooth)).astype(np.float32)
 
         self.own_skinning = look.build.rig.skinning(look.build.rig.pose(look.posture[None]))[0]
+        self.veil_views = unit(mesh.blended(self.veil_skin, self.own_skinning)[:, 2, :3])
+        self.tucks = np.float32(TUCKED * mesh.blurred(body.scalp, body.average, 6)[:, None] * smooth)
         self.folds = Folds(body, self.own_skinning)
         self.own = self.shape(self.own_skinning)
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
@@ -70,8 +77,10 @@ class Drawing:
 
     def shape(self, skinning: np.ndarray, expression: Expression | None = None) -> Shape:
         body = self.look.body
-        vertices = body.vertices.copy()
+        veil = self.look.veil.vertices
+        vertices = body.vertices - self.tucks
         if expression is not None:
+            veil = veil + self.look.veil.following @ np.float32(expression.moves)
             express(vertices, expression)
         self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
@@ -79,12 +88,14 @@ class Drawing:
         head = skinning[JOINT['head'], :, :3]
         # Long hair lags behind a turning head, and must pass through neither the face nor the back.
         points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], -0.7)
-        turn = head @ np.linalg.inv(self.own_skinning[JOINT['head'], :, :3])
+        veil_maps = mesh.blended(self.veil_skin, skinning)
+        cosines = (unit(veil_maps[:, 2, :3]) * self.veil_views).sum(1)
+        of_skin = mesh.ramp(cosines, *SKIN_FADES)
         return Shape(
             points=points,
             normals=unit(apply(maps[..., :3], self.normals)),
-            veil=mesh.moved(mesh.blended(self.veil_skin, skinning), self.look.veil.vertices),
-            veil_opacity=float(mesh.ramp(unit(turn[:, 2])[2], 0.45, 0.8)),  # It is flat, so it fades as it turns.
+            veil=mesh.moved(veil_maps, veil),
+            veil_opacity=of_skin + self.look.veil.hair * (mesh.ramp(cosines, *HAIR_FADES) - of_skin),
             head=skinning[JOINT['head']],
             expression=expression,
         )
@@ -98,6 +109,7 @@ class Drawing:
         # The photo is trusted until a surface is seen much wider than it was there.
         narrowing = (0.25 + self.own_facing) / (0.25 - shape.normals[:, 2].clip(max=0))
         carried[:, paint.TRUST] = look.trust * mesh.ramp(narrowing - self.pickiness, 0.35, 0.65)
+        carried[self.inner, paint.TRUST] = 1  # What peeps out beside an opening has the colours of its edges.
         carried[:, paint.LIGHT] = self.light(shape.points, shape.normals)
         points = shape.points * np.float32(scale) - corner
         surface = paint.Surface(
@@ -114,18 +126,19 @@ class Drawing:
                 opening.paint(shape.expression, head, light, raster.depth, out[..., None].view(np.uint8))
         softness = max(look.softness * scale, LEAST_SOFTNESS)
         paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
-        if shape.veil_opacity and len(shape.veil):
-            self._draw_veil(shape.veil * np.float32(scale) - corner, shape.veil_opacity, raster.depth, out)
+        if shape.veil_opacity.any():
+            veil = look.veil
+            values = np.column_stack([veil.places, shape.veil_opacity, carried[veil.beneath, paint.LIGHT]])
+            self._draw_veil((shape.veil - (0, 0, VEIL_SLACK)) * scale - corner, values, raster.depth, out)
         return out[..., None].view(np.uint8)
 
-    def _draw_veil(self, points: np.ndarray, opacity: float, depth: np.ndarray, out: np.ndarray) -> None:
+    def _draw_veil(self, points: np.ndarray, values: np.ndarray, depth: np.ndarray, out: np.ndarray) -> None:
         veil = self.look.veil
         left, top = points.min(0)[:2].clip(0).astype(int)
         right, bottom = (points.max(0)[:2] + 1).clip(0).astype(int)
         window = slice(top, bottom), slice(left, right)
         points = points - np.array([left, top, 0])
         raster = rasterise(points, veil.faces, depth[window].shape, depth[window])
-        places = interpolate(raster, points, veil.faces, veil.places)
         patch = np.ascontiguousarray(out[window])
-        paint.paint_veil(raster.faces, places, packed(veil.pixels), opacity, patch)
+        paint.paint_veil(raster.faces, interpolate(raster, points, veil.faces, values), packed(veil.pixels), patch)
         out[window] = patch

@@ -12,6 +12,7 @@ PHOTO_X, PHOTO_Y, TRUST, LIGHT, RED, GREEN, BLUE = range(CARRIED := 7)
 ATLAS_X, ATLAS_Y = CARRIED, CARRIED + 1
 VALUES = CARRIED + 2
 CLEAR = np.uint64(0)
+ALPHA = np.uint64(0xFF << 48)
 
 
 class Surface(NamedTuple):
@@ -110,12 +111,14 @@ def paint_edges(
 
 
 @bare
-def paint_veil(nearest: np.ndarray, places: np.ndarray, picture: np.ndarray, opacity: float, out: np.ndarray) -> None:
-    """Lays a premultiplied picture over `out`. `places` has each pixel's x and y in it."""
+def paint_veil(nearest: np.ndarray, values: np.ndarray, picture: np.ndarray, out: np.ndarray) -> None:
+    """Lays a premultiplied picture over `out`. `values` has each pixel's x and y in it, its opacity and its light."""
     for y in range(nearest.shape[0]):
         for x in range(nearest.shape[1]):
             if nearest[y, x] >= 0:
-                texel = mixed(CLEAR, sample(picture, fixed(places[y, x, 0]), fixed(places[y, x, 1])), fixed(opacity))
+                texel = sample(picture, fixed(values[y, x, 0]), fixed(values[y, x, 1]))
+                texel = mixed(CLEAR, texel, fixed(values[y, x, 2]))
+                texel = lit(texel, fixed(values[y, x, 3])) & ~ALPHA | texel & ALPHA
                 out[y, x] = joined(lit(texel + mixed(apart(out[y, x]), CLEAR, alpha(texel)), ONE))
 
 

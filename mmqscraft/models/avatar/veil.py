@@ -1,65 +1,142 @@
-"""Wisps and locks of hair, in the photo's own pixels, on a sheet that is clear elsewhere.
+"""The photo's own hair, ears, jaw and neck, on one soft sheet that is laid over the head and is clear over the face.
 
-It passes through the middle of the head, where only its fringe shows, and lies on the shoulders.
+A mesh has a smooth outline, and tears where its parts slide past each other. The sheet keeps every wisp and only
+stretches, so it is the better of the two until the head has turned far from the photo's angle. Then it fades.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
 
 from mmqscraft.models.avatar import marks, mesh
-from mmqscraft.models.avatar.body import Part
+from mmqscraft.models.avatar.body import Part, Region
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.lofts import hair_weights
-from mmqscraft.models.avatar.matte import carried_on
-from mmqscraft.models.avatar.raster import rasterise
+from mmqscraft.models.avatar.masks import hull
+from mmqscraft.models.avatar.raster import interpolate, rasterise
+from mmqscraft.models.avatar.skeleton import JOINT
+from mmqscraft.poses.face_mesh import AROUND_EYES, LIPS, POINTS
 
 # In metres.
-CELL = 0.012
-WISPS = 0.025  # Beyond the hair's mask.
-LIFT = 0.025  # Above the shoulders.
+CELL = 0.007
+MARGIN = 0.02  # Beyond the head's mask, for wisps.
+FEATHER = 0.006
+FACE_RIM = 0.014  # So much of the face's edge is the sheet's.
+JAW_REACH = 0.035  # How far beyond the face its expressions pull.
+LEAST_CELL = 4  # Pixels.
+ROUNDNESS = 0.15  # How firmly it keeps to the mesh's depth, against staying smooth.
+THROUGH_AIR = 0.02  # How much of a pull it passes on where it is clear.
+FEATURES = [*LIPS, *AROUND_EYES[:, :48].ravel(), 1, 4]
 
 
-class Veil(NamedTuple):
+@dataclass(frozen=True)
+class Veil:
     vertices: np.ndarray
     faces: np.ndarray
     weights: np.ndarray
     looseness: np.ndarray
+    hair: np.ndarray  # (V,): how far each is hair, and not skin or clothes.
+    beneath: np.ndarray  # (V,): the body's vertex whose light each has.
+    following: sparse.csr_array  # (V, POINTS): how each moves with the face's mesh.
     places: np.ndarray  # (V, 2), in `pixels`.
     pixels: np.ndarray  # (h, w, 4), premultiplied.
 
 
 def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     """`photo` is the person's colours over the canvas's box, at any size."""
-    canvas, body, cutout = figure.canvas, figure.body, figure.cutout
-    chosen = body.faces[np.isin(body.face_parts, (Part.HEAD, Part.TRUNK))]
-    solid = rasterise(canvas.pixels(figure.points), chosen, canvas.shape)
-    is_head = solid.covered & (body.share('head')[chosen[solid.faces, 0]] > 0.5)
-    around = canvas.grown(cutout.hair, WISPS) & ~canvas.grown(cutout.person & ~cutout.head, 0.008) & ~solid.covered
-    share = cv2.GaussianBlur((cutout.hair | around) * np.float32(1), (0, 0), 0.002 * canvas.scale + 0.3)
+    canvas, cutout = figure.canvas, figure.cutout
+    face = None if figure.face is None else canvas.pixels(mesh.moved(figure.skinning[[JOINT['head']]], figure.face))
+    on_face = cutout.head & ~cutout.hair if face is None else hull(face, canvas.shape)
+    around = canvas.grown(cutout.head, MARGIN)
+    share = _share(figure, around, on_face, face)
     opacity = np.multiply(*(cv2.resize(each, photo.shape[1::-1]) for each in (share, figure.matte.opacity)))[..., None]
-    pixels = np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8)
 
-    ears = canvas.pixels(figure.places[marks.both('ear')]).mean(0)
-    lies = solid.covered & ~canvas.grown(is_head, 0.02) & (share > 0.5)
-    depth = np.where(lies, solid.depth - LIFT * canvas.scale, ears[2]).astype(np.float32)
-    depth = cv2.GaussianBlur(carried_on(depth[..., None], lies | is_head), (0, 0), CELL * canvas.scale)
-    grid, faces = _grid(canvas.grown(share > 0.01, CELL), CELL * canvas.scale)
-    points = canvas.points(np.column_stack([grid, canvas.at(depth, grid)]))
-    # Locks beside the face go with the head.
-    hanging = np.minimum((grid[:, 1] - ears[1]) / canvas.scale, 2 * canvas.at(canvas.distance(is_head), grid)).clip(0)
-    weights = hair_weights(hanging)
+    cell = max(CELL * canvas.scale, LEAST_CELL)
+    grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell)
+    depth, weights = _draped(figure, grid, faces, on_face)
+    points = canvas.points(np.column_stack([grid, depth]))
+    hair = canvas.at(cv2.GaussianBlur(np.float32(cutout.hair | ~cutout.person), (0, 0), cell), grid)
+    below_ears = points[:, 1] - figure.places[marks.both('ear'), 1].mean()
+    from_face = canvas.at(canvas.distance(on_face), grid)
+    solid = np.flatnonzero(figure.body.among(Part.HEAD, Part.TRUNK))
     vertices = mesh.unmoved(np.tensordot(weights, figure.skinning, 1), points)
-    places = grid * (len(photo) / canvas.shape[0])
-    return Veil(vertices, faces, weights, hanging.astype(np.float32), places.astype(np.float32), pixels)
+    return Veil(
+        vertices=vertices,
+        faces=faces,
+        weights=weights,
+        looseness=np.float32(hair * np.minimum(below_ears, 2 * from_face).clip(0)),
+        hair=hair,
+        beneath=solid[KDTree(figure.points[solid]).query(points - (0, 0, 0.03))[1]],
+        following=_following(vertices, figure.face, mesh.ramp(from_face, JAW_REACH, 0)),
+        places=np.float32(grid * (len(photo) / canvas.shape[0])),
+        pixels=np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8),
+    )
+
+
+def _share(figure: Figure, around: np.ndarray, on_face: np.ndarray, face: np.ndarray | None) -> np.ndarray:
+    """How much of each of the canvas's pixels is the sheet's."""
+    canvas, cutout = figure.canvas, figure.cutout
+    clear = canvas.grown(on_face, -FACE_RIM)
+    if face is not None:
+        clear |= canvas.grown(hull(face[FEATURES], canvas.shape), FEATHER)
+    arms = canvas.grown((cutout.arms[0] | cutout.arms[1]) & ~cutout.hair, FEATHER) & ~cutout.head
+    return cv2.GaussianBlur(np.float32(around & ~clear & ~arms), (0, 0), FEATHER / 2 * canvas.scale)
+
+
+def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (V,) depths and (V, J) skin weights: the mesh's on the face and the chest, and smooth in between."""
+    canvas, body, cutout = figure.canvas, figure.body, figure.cutout
+    pixels = canvas.pixels(figure.points)
+    solid = body.faces[(body.face_regions <= Region.HEAD) & (body.face_parts != Part.HAIR)]
+    raster = rasterise(pixels, solid, canvas.shape)
+    facing = -mesh.blurred(mesh.normals(pixels, body.faces), body.average, 3)[:, 2:]
+    facing = canvas.at(interpolate(raster, pixels, solid, facing)[..., 0], grid).clip(0)
+    covered, is_hair, is_face = (canvas.at(mask, grid) for mask in (raster.covered, cutout.hair, on_face))
+    under = body.weights[solid[canvas.at(raster.faces, grid)]].mean(1)
+    of_head = under[:, [JOINT['neck'], JOINT['head']]].sum(1)
+    ears = canvas.pixels(figure.places[marks.both('ear')]).mean(0)
+    below_ears = (grid[:, 1] - ears[1]) / canvas.scale
+
+    is_skull = is_face | covered & (under[:, JOINT['head']] > 0.95) & (below_ears < 0.03) | (below_ears < 0)
+    is_chest = covered & (of_head < 0.25) & ~is_hair & (canvas.at(canvas.distance(on_face), grid) > MARGIN)
+    goals = np.where(is_chest[:, None], under, hair_weights(below_ears * ~is_skull))
+    conductance = THROUGH_AIR + canvas.at(canvas.grown(cutout.person, CELL), grid)
+    stiffness = _stiffness(faces, conductance)
+    free = np.ones(len(grid), bool)
+    weights = mesh.smooth_field(stiffness, goals, 20.0 * is_skull + 1.0 * is_chest + 0.01 * is_hair, free).clip(0)
+
+    depth = np.where(covered, canvas.at(raster.depth, grid), ears[2])
+    firmness = np.where(covered, facing**2 * np.where(is_face, 10, ROUNDNESS), 0.1 * ROUNDNESS)
+    depth = mesh.smooth_field(_stiffness(faces, np.ones(len(grid))), depth[:, None], firmness, free)[:, 0]
+    weights[weights < 0.01] = 0
+    return depth, np.float32(weights / weights.sum(1, keepdims=True))
+
+
+def _stiffness(faces: np.ndarray, conductance: np.ndarray) -> sparse.csr_array:
+    pairs = mesh.edges(faces)[:, :2]
+    links = sparse.coo_array((conductance[pairs].min(1), pairs.T), (len(conductance),) * 2).tocsr()
+    links += links.T
+    return sparse.diags_array(links.sum(1)).tocsr() - links
+
+
+def _following(vertices: np.ndarray, face: np.ndarray | None, strength: np.ndarray) -> sparse.csr_array:
+    if face is None:
+        return sparse.csr_array((len(vertices), POINTS))
+    distances, nearest = KDTree(face).query(vertices, 6)
+    shares = (distances + 0.002) ** -3
+    shares *= (strength / shares.sum(1))[:, None]
+    rows = np.arange(len(vertices)).repeat(6)
+    return sparse.csr_array((np.float32(shares.ravel()), (rows, nearest.ravel())), (len(vertices), POINTS))
 
 
 def _grid(mask: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
     """The (V, 2) points and the triangles of a grid over the mask."""
-    rows, columns = (np.arange(0, side + cell, cell) for side in mask.shape)
+    rows, columns = (np.arange(-2 * cell, side + 3 * cell, cell) for side in mask.shape)
     points = np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)
-    x, y = np.minimum(points.astype(int), np.array(mask.shape[::-1]) - 1).T
+    x, y = points.astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
     faces = mesh.grid_faces(len(rows), len(columns))
     used, faces = np.unique(faces[mask[y, x][faces].any(1)], return_inverse=True)
     return points[used], faces.astype(np.int32)

@@ -28,6 +28,7 @@ _NOSE_TIP = 1
 _ROOM = 1.5
 _SETTLED = 0.06  # Of half the crop's side. If the mesh asks for a crop further off than this, it gets another look.
 _MAX_ROUNDS = 4
+_SURE = 0.999  # With no body to vouch for it, any round pattern passes for a likely face.
 
 
 class FaceTracker:
@@ -71,7 +72,8 @@ def find_face(image: np.ndarray) -> np.ndarray | None:
     if points is None:
         return None
     box = Crop.around(points, _upwards(*points[:2]), 192)
-    return _settled(image, Crop(box.centre, 1.9 * box.up, 192))
+    face = _settled(image, Crop(box.centre, 1.9 * box.up, 192))
+    return face if face is not None and face[0, 3] > _SURE else None
 
 
 def _sits_on(face: np.ndarray, nose: np.ndarray, shoulders: np.ndarray) -> bool:
