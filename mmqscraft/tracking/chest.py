@@ -82,7 +82,7 @@ def _key(image: np.ndarray, shoulders: np.ndarray, zoom: float) -> Key | None:
     left, right = zoom * shoulders
     middle = (left + right) / 2
     outline = middle + (left - right) * (np.vstack([CHEST, CHEST[::-1] * (-1, 1)]) @ (1, 1j))
-    mask = cv2.fillPoly(np.zeros(pattern.shape, np.uint8), [np.int32([outline.real, outline.imag]).T], 1)
+    mask = cv2.fillPoly(np.zeros(pattern.shape, np.uint8), [np.array([outline.real, outline.imag], np.int32).T], 1)
     y, x = np.argwhere(mask[2:-2, 2:-2]).T + 2
     if not len(x):
         return None

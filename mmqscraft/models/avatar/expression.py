@@ -154,6 +154,4 @@ def _beyond(differences: np.ndarray, usual: np.ndarray | float) -> np.ndarray:
 @cache
 def _making_up() -> np.ndarray:
     shapes = dict(zip(FACE_SHAPES, template().face_shapes, strict=True))
-    return np.array(
-        [common * sum(map(shapes.get, names), np.zeros((POINTS, 3))) for names, common in _MAKING_UP.items()]
-    )
+    return np.array([common * np.sum([shapes[name] for name in names], 0) for names, common in _MAKING_UP.items()])

@@ -75,7 +75,7 @@ def _rings(colours: np.ndarray, radii: np.ndarray, known: np.ndarray, usual: np.
         np.median(colours[chosen], axis=0) if (chosen := known & (rings == ring)).any() else colour
         for ring, colour in enumerate(usual)
     ]
-    return looked_up(np.float32([profile]), radii * len(usual), np.zeros_like(radii))
+    return looked_up(np.array([profile], np.float32), radii * len(usual), np.zeros_like(radii))
 
 
 def _lid(edges: np.ndarray, socket: np.ndarray, picture: Picture) -> np.ndarray:

@@ -81,6 +81,6 @@ class Mouth(Opening):
         enamel = white * (1 - 0.25 * to_side**5)[..., None]
         colours = blend(enamel, gums, height > CROWN * (1 - 0.25 * to_side))
         colours *= np.exp(-np.square(aside / 0.03), dtype=np.float32)[..., None]
-        opacity = np.float32(height > 0.0006 * to_side**3)
+        opacity = (height > 0.0006 * to_side**3).astype(np.float32)
         blur = 0.5 * self.softness / self.texel
         return cv2.GaussianBlur(colours, (0, 0), blur), cv2.GaussianBlur(opacity, (0, 0), blur)

@@ -75,7 +75,8 @@ class Opening(ABC):
         x, y = np.meshgrid(*(np.arange(self.texel / 2, 2 * side, self.texel) for side in reach))
         x, y = x + self.corner[0], y + self.corner[1]
         upper, lower, along, z = (
-            np.interp(x, self.own[0, :, 0], values) for values in (*self.own[..., 1], _ALONG, self.own[..., 2].mean(0))
+            np.asarray(np.interp(x, self.own[0, :, 0], values))
+            for values in (*self.own[..., 1], _ALONG, self.own[..., 2].mean(0))
         )
         self.texels = Places(x, y, along, y - upper, lower - y)
         self.seen = picture.at(np.dstack([x, y, z]))
@@ -113,7 +114,7 @@ class Opening(ABC):
     def paint(self, expression: Expression, head: np.ndarray, light: float, depth: np.ndarray, out: np.ndarray) -> None:
         """Over RGBA pixels that have this depth. `head` is the (3, 4) map from rest to them."""
         edges = self.edges(self.face + expression.moves)
-        strength = mesh.ramp(np.float32(self.change(edges, expression)), UNCHANGED, CHANGED)
+        strength = mesh.ramp(np.array(self.change(edges, expression)), UNCHANGED, CHANGED)
         if strength and (strip := self._strip(edges, head, depth)):
             window, covered, places, cover = strip
             fading = mesh.ramp(np.minimum(places.below_upper + cover, places.above_lower), -RIM, -RIM / 2)
@@ -172,7 +173,8 @@ class Opening(ABC):
 
 def looked_up(picture: np.ndarray, x: np.ndarray, y: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
     """The centres of its pixels are at halves."""
-    return cv2.remap(picture, np.float32(x - 0.5), np.float32(y - 0.5), method, None, cv2.BORDER_REPLICATE)
+    columns, rows = (np.subtract(each, 0.5, dtype=np.float32) for each in (x, y))
+    return cv2.remap(picture, columns, rows, method, None, cv2.BORDER_REPLICATE)
 
 
 def blend(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:

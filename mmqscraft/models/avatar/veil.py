@@ -58,7 +58,7 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell)
     depth, weights = _draped(figure, grid, faces, on_face)
     points = canvas.points(np.column_stack([grid, depth]))
-    hair = canvas.at(cv2.GaussianBlur(np.float32(cutout.hair | ~cutout.person), (0, 0), cell), grid)
+    hair = canvas.at(cv2.GaussianBlur((cutout.hair | ~cutout.person).astype(np.float32), (0, 0), cell), grid)
     below_ears = points[:, 1] - figure.places[marks.both('ear'), 1].mean()
     from_face = canvas.at(canvas.distance(on_face), grid)
     solid = np.flatnonzero(figure.body.among(Part.HEAD, Part.TRUNK))
@@ -67,11 +67,11 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
         vertices=vertices,
         faces=faces,
         weights=weights,
-        looseness=np.float32(hair * np.minimum(below_ears, 2 * from_face).clip(0)),
+        looseness=(hair * np.minimum(below_ears, 2 * from_face).clip(0)).astype(np.float32),
         hair=hair,
         beneath=solid[KDTree(figure.points[solid]).query(points - (0, 0, 0.03))[1]],
         following=_following(vertices, figure.face, mesh.ramp(from_face, JAW_REACH, 0)),
-        places=np.float32(grid * (len(photo) / canvas.shape[0])),
+        places=(grid * (len(photo) / canvas.shape[0])).astype(np.float32),
         pixels=np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8),
     )
 
@@ -83,7 +83,7 @@ def _share(figure: Figure, around: np.ndarray, on_face: np.ndarray, face: np.nda
     if face is not None:
         clear |= canvas.grown(hull(face[FEATURES], canvas.shape), FEATHER)
     arms = canvas.grown((cutout.arms[0] | cutout.arms[1]) & ~cutout.hair, FEATHER) & ~cutout.head
-    return cv2.GaussianBlur(np.float32(around & ~clear & ~arms), (0, 0), FEATHER / 2 * canvas.scale)
+    return cv2.GaussianBlur((around & ~clear & ~arms).astype(np.float32), (0, 0), FEATHER / 2 * canvas.scale)
 
 
 def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,7 +112,7 @@ def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.nda
     firmness = np.where(covered, facing**2 * np.where(is_face, 10, ROUNDNESS), 0.1 * ROUNDNESS)
     depth = mesh.smooth_field(_stiffness(faces, np.ones(len(grid))), depth[:, None], firmness, free)[:, 0]
     weights[weights < 0.01] = 0
-    return depth, np.float32(weights / weights.sum(1, keepdims=True))
+    return depth, (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
 
 def _stiffness(faces: np.ndarray, conductance: np.ndarray) -> sparse.csr_array:

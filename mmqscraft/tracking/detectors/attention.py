@@ -12,7 +12,7 @@ from mmqscraft.poses.face_mesh import AROUND_EYES, LIPS
 
 # By the point on their left. The network's file lists them too, in a form that OpenVINO cannot pass on.
 _REFINED = {61: LIPS, 33: AROUND_EYES[0], 362: AROUND_EYES[1]}
-_QUARTER_TURN = np.float32([[0, 1], [-1, 0]])
+_QUARTER_TURN = np.array([[0, 1], [-1, 0]], np.float32)
 
 
 def _crop_around(node: NodeContext) -> list[ov.Output]:
@@ -36,7 +36,7 @@ def _cropped(node: NodeContext) -> list[ov.Output]:
     features = node.get_input(0)
     width, height = _pair(node, 'output_width', 'output_height').astype(int)
     pixels = np.stack(np.meshgrid(range(width), range(height)), -1).astype(np.float32) + 0.5
-    size = np.float32(list(features.shape)[2:0:-1])
+    size = np.array(list(features.shape)[2:0:-1], np.float32)
     grid = _mapped(ops.constant(pixels[None]), node.get_input(1)) * ops.constant(2 / size) - ops.constant(np.float32(1))
     crop = ops.grid_sample(ops.transpose(features, [0, 3, 1, 2]), grid, {'align_corners': False})
     return ops.transpose(crop, [0, 2, 3, 1]).outputs()
@@ -56,7 +56,7 @@ def _corner(matrix: ov.Node, rows: int | None, columns: int) -> ov.Node:
 
 
 def _pair(node: NodeContext, *names: str) -> np.ndarray:
-    return np.float32([node.get_attribute(name) for name in names])
+    return np.array([node.get_attribute(name) for name in names], np.float32)
 
 
 EXTENSIONS = [
