@@ -11,6 +11,7 @@ import numpy as np
 
 from mmqscraft.apis.choices import ALL, Choice, Choices, DriverChoices, PhotoChoices
 from mmqscraft.apis.detector import load_detector
+from mmqscraft.apis.export import BVH, GLB, write_bvh, write_glb
 from mmqscraft.apis.people import Person, describe
 from mmqscraft.apis.portraits import name_of, read_cast, warn_if_faceless
 from mmqscraft.apis.pose import Driver, is_capture_path, motions_of, open_driver
@@ -19,7 +20,7 @@ from mmqscraft.apis.scene import Scene
 from mmqscraft.compositing.backgrounds import Background, BackgroundChoice, Scenery, is_transparent, open_background
 from mmqscraft.devices import pick_device, return_freed_memory
 from mmqscraft.errors import UserError, blaming
-from mmqscraft.files import PathLike, existing
+from mmqscraft.files import PathLike, check_output, existing
 from mmqscraft.media.photo import PHOTO_SUFFIXES, Picture, read_photo
 from mmqscraft.media.sound import has_usable_sound
 from mmqscraft.media.video import Video, VideoFile, is_video_path
@@ -87,10 +88,13 @@ class Animator:
         """Writes the animation, and the photo / skeleton / result `comparison`, whole or not at all.
 
         Args:
+            out: A `.glb` gets the 3D avatar, and a `.bvh` the driver's 3D motion.
             preview: It is given each frame as it is made, and must not change it.
             choices: Any fields of `PhotoChoices`, `DriverChoices` and `SceneChoices`.
         """
         progress = self.progress if progress is None else progress
+        if Path(out).suffix.lower() in (GLB, BVH):
+            return self._exported(photo, driver, out, progress, comparison, choices)
         outputs = self.outputs(out, comparison, [photo, driver], **choices)
         scene = self.scene(photo, driver, outputs=outputs, progress=progress, **choices)
         frames = scene.frames(progress)
@@ -173,6 +177,33 @@ class Animator:
         if background is Scenery.DRIVER and isinstance(driver, Motion):
             raise UserError(f"{driver.name}: holds only poses; to take the driver's place, give their video")
         return background
+
+    def _exported(
+        self,
+        photo: Picture | PreparedPhoto,
+        driver: Driver | PreparedDriver,
+        out: PathLike,
+        progress: Progress,
+        comparison: PathLike | None,
+        choices: dict[str, Any],
+    ) -> Path:
+        choices['sound'] = False
+        of_photo, of_driver, of_scene = Choices.of(**choices)
+        with blaming('out'):
+            check_output(out, _files([photo, driver, of_photo.photo_pose, *of_photo.more_photos]))
+            if not self.renderer_type.details:
+                raise UserError(f'{out}: only the avatar is 3D, and {self.path} is another model')
+            if any(each is not None for each in (comparison, of_scene.background, of_scene.frame)):
+                raise UserError(f'{out}: a 3D file has no background, frame or comparison')
+            if ALL in (of_photo.photo_person, of_driver.person):
+                raise UserError(f'{out}: a 3D file holds one person; choose them by number')
+        if Path(out).suffix.lower() == GLB:
+            scene = self.scene(photo, driver, progress=progress, **choices)
+            return write_glb(scene.photo, scene.driver.motion, out, of_scene.retarget, of_scene.expression)
+        _refuse_swapped(photo, driver)
+        if not isinstance(driver, PreparedDriver):
+            driver = self.prepare_driver(driver, progress=progress, **vars(of_driver))
+        return write_bvh(driver.motion, out)
 
     def _prepared(self, photo: Picture, choices: PhotoChoices, for_cropping: bool = False) -> PreparedPhoto:
         if choices.photo_person == ALL and not self.renderer_type.cuts_out:

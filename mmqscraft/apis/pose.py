@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mmqscraft.apis.choices import ALL, Choice, DriverChoices
 from mmqscraft.apis.detector import load_detector
+from mmqscraft.apis.export import BVH, write_bvh
 from mmqscraft.errors import UserError, blaming
 from mmqscraft.files import PathLike, check_output
 from mmqscraft.media.timing import frames_between
@@ -48,7 +49,7 @@ def _whole(driver: Driver, person: int | None, fps: float) -> Video | Motion:
 
 
 def is_capture_path(path: PathLike) -> bool:
-    return Path(path).suffix.lower() == '.bvh'
+    return Path(path).suffix.lower() == BVH
 
 
 def _filmed_capture(path: PathLike, person: int | None) -> Motion:
@@ -80,11 +81,13 @@ def find_poses(
     fps: float = DEFAULT_FPS,
     progress: Progress = False,
 ) -> Motion:
-    """One person's body, hands and face, cleaned up. With `out`, also written as a pose file."""
-    if out is not None and check_output(out, [driver]).suffix.lower() != '.json':
-        raise UserError(f"{out}: a pose file's name must end in .json")
+    """One person's body, hands and face, cleaned up. With `out`, also written as a pose file or as BVH."""
+    if out is not None and check_output(out, [driver]).suffix.lower() not in ('.json', BVH):
+        raise UserError(f"{out}: a pose file's name must end in .json, or in .bvh for 3D motion")
     opened = open_driver(driver, DriverChoices(person=person, fps=fps))
     motion, *_ = motions_of(opened, lambda: load_detector(detector), person, progress, details=True)
-    if out is not None:
+    if out is not None and is_capture_path(out):
+        write_bvh(motion, out)
+    elif out is not None:
         write_pose_file(motion, Path(out))
     return motion

@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_driver(animate)
     animate.add_argument(
-        '--out', required=True, help='.mp4, .mov, .webm, .gif, a new folder, or a picture for one frame'
+        '--out', required=True, help='.mp4, .mov, .webm, .gif, .webp, a new folder, a picture, or in 3D .glb or .bvh'
     )
     animate.add_argument('--model', metavar='FILE', help='avatar (default), layered, or a file from `fit` or `export`')
     animate.add_argument(
@@ -86,7 +86,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     pose = command(commands.pose)
     _add_driver(pose)
-    pose.add_argument('--out', required=True, metavar='POSES.json')
+    pose.add_argument('--out', required=True, help='.json (poses) or .bvh (3D motion)')
     pose.add_argument('--detector', default='mediapipe', help=_DETECTORS)
 
     motion = command(commands.motion)

@@ -80,7 +80,7 @@ class Gif:
         rows, columns = np.divmod(places[:: len(places) // self.SAMPLES + 1], drawn.shape[1])
         palette = Image.fromarray(image[None, rows, columns]).quantize(self.CLEAR)
         indices = Image.fromarray(image).quantize(palette=palette, dither=Image.Dither.NONE)
-        indexed = Image.fromarray(np.where(drawn, indices, self.CLEAR))
+        indexed = Image.fromarray(np.where(drawn, np.array(indices), self.CLEAR))
         indexed.putpalette(bytes(palette.getpalette() or []).ljust(3 * 256, b'\0'))
         return indexed
 

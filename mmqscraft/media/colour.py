@@ -33,7 +33,7 @@ class ColourSpace(NamedTuple):
         is_hdr = self.transfer in (PQ, HLG)
         primaries = _BT2020 if is_hdr and self.primaries == _UNSPECIFIED else _WIDE.get(self.primaries, _SRGB)
         light = cv2.LUT(pixels, _to_light(self.transfer, np.iinfo(pixels.dtype).max + 1))
-        gain = np.float32(1)
+        gain = np.ones(1, np.float32)
         if self.transfer == HLG:  # Its values are the scene's light, which a screen shows with more contrast.
             gain = HLG_PEAK / WHITE * cv2.pow(cv2.transform(light, _to_xyz(primaries)[1:2]), 0.2)
         channels = cv2.split(cv2.transform(light, np.linalg.solve(_to_xyz(_SRGB), _to_xyz(primaries))))

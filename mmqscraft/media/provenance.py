@@ -7,13 +7,15 @@ STATEMENT = 'Synthetic media made with mmqscraft. It is not a recording of a rea
 # IPTC's term for real footage that a trained model has altered, which sites read to label an upload.
 SOURCE_TYPE = 'http://cv.iptc.org/newscodes/digitalsourcetype/compositeWithTrainedAlgorithmicMedia'
 NAMESPACES = {
+    'rdf': 'http://www.w3.org/1999/02/22-rdf-syntax-ns#',
     'dc': 'http://purl.org/dc/elements/1.1/',
     'xmp': 'http://ns.adobe.com/xap/1.0/',
     'Iptc4xmpExt': 'http://iptc.org/std/Iptc4xmpExt/2008-02-29/',
 }
 XMP = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description rdf:about="" {' '.join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())}>
+<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF {' '.join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())}>
+<rdf:Description rdf:about="">
 <Iptc4xmpExt:DigitalSourceType>{SOURCE_TYPE}</Iptc4xmpExt:DigitalSourceType>
 <xmp:CreatorTool>{GENERATOR}</xmp:CreatorTool>
 <dc:description><rdf:Alt><rdf:li xml:lang="x-default">{STATEMENT}</rdf:li></rdf:Alt></dc:description>

@@ -109,9 +109,7 @@ def test_another_library_reads_our_bvh_as_the_same_joints(tmp_path):
     body = fitted(performance(TURN)[1], HUMANML3D)
     path = written(tmp_path, bvh_text(*body))
     for frame in (0, 40, len(body.path) - 1):
-        np.testing.assert_allclose(
-            positions_by_bvhio(path, HUMANML3D.joints, frame), 100 * body.joints[frame], atol=0.02
-        )
+        np.testing.assert_allclose(positions_by_bvhio(path, HUMANML3D.joints, frame), body.joints[frame], atol=0.0002)
 
 
 def test_a_real_capture_is_read_as_another_library_reads_it(tmp_path):
@@ -144,7 +142,8 @@ def test_units_the_up_axis_and_the_texts_form_do_not_matter(tmp_path, kick):
     turns = [tip * turn * tip.inv() for turn in kick.turns]
     z_up = bvh_text(HUMANML3D, tip.apply(kick.offsets) / 2.54, tip.apply(kick.path) / 2.54, turns)
     windows = '\ufeff' + re.sub(r'\n\s*\{', ' {', bvh_text(*kick)).replace('\n', ' \r\n') + '\r\n\r\n'
-    for text in (z_up, windows):
+    centimetres = bvh_text(HUMANML3D, 100 * kick.offsets, 100 * kick.path, kick.turns)  # As release 0.1.0 wrote it.
+    for text in (z_up, windows, centimetres):
         np.testing.assert_allclose(read_take(written(tmp_path, text)).joints, clean, atol=1e-3)
 
 
@@ -154,7 +153,7 @@ def test_a_count_of_frames_that_is_off_by_one_does_not_matter(tmp_path, kick, mi
     assert len(read_take(written(tmp_path, text)).joints) == len(kick.path)
 
 
-@pytest.mark.parametrize('rest_height', [0, 95])
+@pytest.mark.parametrize('rest_height', [0, 0.95])
 def test_a_calibration_frame_sets_neither_the_floor_nor_the_camera(tmp_path, rest_height):
     joints = turned(performance(KICK)[1][:8], 1.5) + np.array([2, 0, -1])
     text = bvh_text(*fitted(joints, HUMANML3D))

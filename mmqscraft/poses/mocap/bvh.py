@@ -12,7 +12,6 @@ from mmqscraft.poses.mocap.armature import Armature
 
 MAX_JOINTS = 2000
 MAX_NUMBER = 1e12
-CENTIMETRES = 100
 _MOTION = re.compile(r'\bMOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)', re.IGNORECASE)
 _CHANNEL = re.compile(r'[xyz](position|rotation)')
 
@@ -111,11 +110,14 @@ def _hierarchy(text: str) -> list[Node]:
 
 
 def bvh_text(armature: Armature, offsets: np.ndarray, path: np.ndarray, turns: list[Rotation]) -> str:
-    """(J, 3) rest offsets and the pelvis's (T, 3) path in metres, with each joint's turns against its parent."""
-    columns = [path * CENTIMETRES]
+    """(J, 3) rest offsets and the pelvis's (T, 3) path in metres, with each joint's turns against its parent.
+
+    BVH names no unit. It is written in metres, which is how Blender takes it.
+    """
+    columns = [path]
 
     def numbers(vector: np.ndarray) -> str:
-        return ' '.join(f'{value:.4f}' for value in vector * CENTIMETRES)
+        return ' '.join(f'{value:.6f}' for value in vector)
 
     def lines(joint: int) -> Iterator[str]:
         columns.append(np.unwrap(turns[joint].as_euler('ZXY', degrees=True), period=360, axis=0))
@@ -128,5 +130,5 @@ def bvh_text(armature: Armature, offsets: np.ndarray, path: np.ndarray, turns: l
 
     head = ['HIERARCHY', *lines(0), 'MOTION', f'Frames: {len(path)}', f'Frame Time: {1 / armature.fps:.6f}']
     text = io.StringIO()
-    np.savetxt(text, np.hstack(columns), '%.4f', header='\n'.join(head), comments='')
+    np.savetxt(text, np.hstack(columns), '%.6f', header='\n'.join(head), comments='')
     return text.getvalue()
