@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from mmqscraft.apis.drawings import Drawing, understand
 from mmqscraft.devices import pick_device
-from mmqscraft.errors import UserError
+from mmqscraft.errors import UserError, blaming
 from mmqscraft.files import PathLike, check_output, replacing
-from mmqscraft.media.strokes import checked_strokes, read_strokes
 from mmqscraft.media.writers import VIDEO_CODECS, Output, Timeline
 from mmqscraft.models.model_file import MOTION_STARTER, load_motion_model
 from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES
@@ -25,17 +25,23 @@ from mmqscraft.poses.mocap.camera import Camera, preview
 from mmqscraft.poses.mocap.captures import Take
 from mmqscraft.poses.mocap.rigid import Body, finished
 from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.sketches.figure import Figure
+from mmqscraft.poses.sketches.striking import Strike, bend, measure
 
-Drawing = PathLike | Sequence[Sequence[Sequence[float]]]
 KINDS = ('.json', '.bvh', '.npy', *VIDEO_CODECS, '.gif')
 MIN_SECONDS = 1
-FRONT = Camera()
+NO_STICKMAN = torch.zeros(STROKES, POINTS, 2)
 
 
 class MotionResult(NamedTuple):
     body: Body  # Its `joints` are (T, J, 3), in metres.
     poses: Motion  # As the camera sees it. This can drive an `Animator`.
-    times: dict[str, float]  # When each stickman that was given is struck, in seconds.
+    strikes: dict[str, Strike]  # For each drawing that was given.
+
+    @property
+    def times(self) -> dict[str, float]:
+        """When each drawing's pose is struck, in seconds."""
+        return {slot: strike.time for slot, strike in self.strikes.items()}
 
 
 class MotionMaker:
@@ -56,10 +62,11 @@ class MotionMaker:
         out: PathLike | Sequence[PathLike] = (),
         seconds: float = 4.0,
         seed: int = 0,
-        camera: Camera = FRONT,
+        camera: Camera | None = None,
     ) -> MotionResult:
-        """A drawing is a file, or six strokes of (x, y) points with y downwards. Any condition may be left out.
+        """A drawing is a file, or strokes of (x, y) points with y downwards. Any condition may be left out.
 
+        Without a `camera`, it stands in front, or where the first drawing is seen from.
         Each of `out` is written as its suffix says. None appears until all are complete.
         """
         armature = self.network.armature
@@ -68,22 +75,20 @@ class MotionMaker:
             raise UserError(f'seconds {seconds}: must be between {MIN_SECONDS} and {MAX_FRAMES / armature.fps:g}')
         outs = [out] if isinstance(out, str | os.PathLike) else out
         paths = [_checked(path, [*drawings.values()]) for path in outs]
-        stickmen = torch.stack([_stickman(slot, drawing) for slot, drawing in drawings.items()])
+        figures = {slot: _figure(slot, drawing) for slot, drawing in drawings.items() if drawing is not None}
+        stickmen = torch.stack([stickman_of(figures[slot]) if slot in figures else NO_STICKMAN for slot in drawings])
         given = torch.tensor([drawing is not None for drawing in drawings.values()])
-        features, frames = self.network(
+        features, _ = self.network(
             [self._sentence(text or '')],
             stickmen[None].to(self.device),
             given[None].to(self.device),
             torch.tensor([round(seconds * armature.fps)], device=self.device),
             torch.Generator().manual_seed(seed % 2**63),
         )
-        body = finished(features[0].cpu().numpy(), armature)
-        times = {slot: frame / armature.fps for slot, frame in zip(drawings, frames[0].tolist(), strict=True)}
-        made = MotionResult(
-            body,
-            camera.film(Take(body.joints, armature.fps, armature), 'the motion'),
-            {slot: time for slot, time in times.items() if drawings[slot] is not None},
-        )
+        body, keys = bend(finished(features[0].cpu().numpy(), armature), figures)
+        strikes = measure(body, keys)
+        camera = camera or Camera(next((strike.azimuth for strike in strikes.values()), 0))
+        made = MotionResult(body, camera.film(Take(body.joints, armature.fps, armature), 'the motion'), strikes)
         with ExitStack() as stack:
             for path in paths:
                 _write(made, path.suffix.lower(), stack.enter_context(replacing(path)))
@@ -103,16 +108,9 @@ def _checked(out: PathLike, inputs: Sequence[object]) -> Path:
     return check_output(out, inputs)
 
 
-def _stickman(slot: str, drawing: Drawing | None) -> torch.Tensor:
-    if drawing is None:
-        return torch.zeros(STROKES, POINTS, 2)
-    try:
-        return stickman_of(
-            read_strokes(drawing) if isinstance(drawing, str | os.PathLike) else checked_strokes(drawing)
-        )
-    except ValueError as error:
-        name = drawing if isinstance(drawing, str | os.PathLike) else f'the {slot} drawing'
-        raise UserError(f'{name}: {error}') from error
+def _figure(slot: str, drawing: Drawing) -> Figure:
+    with blaming(slot):
+        return understand(drawing, f'the {slot} drawing')
 
 
 def _write(made: MotionResult, kind: str, draft: Path) -> None:

@@ -93,7 +93,7 @@ def build_parser() -> argparse.ArgumentParser:
     motion.add_argument('--text', default='', help='what the person does, such as "a person bows"')
     for slot in ('start', 'middle', 'end'):
         motion.add_argument(
-            f'--{slot}', metavar='STICKMAN', help=f'a pose near the {slot}: six strokes, as SVG or JSON'
+            f'--{slot}', metavar='STICKMAN', help=f'a pose near the {slot}: a picture, or SVG, Excalidraw or JSON'
         )
     motion.add_argument(
         '--out', required=True, action='append', help='.json (poses), .bvh, .npy (joints) or a video; may be repeated'
@@ -101,7 +101,7 @@ def build_parser() -> argparse.ArgumentParser:
     motion.add_argument('--seconds', type=float, default=4.0, metavar='S', help='default: 4')
     motion.add_argument('--seed', type=int, default=0, help='another gives another motion')
     motion.add_argument(
-        '--camera', type=float, default=0.0, metavar='DEG', help='round the person: 0 is in front, 90 at their left'
+        '--camera', type=float, metavar='DEG', help='0 is in front, 90 at their left; default: as the drawing is seen'
     )
     motion.add_argument('--elevation', type=float, default=0.0, metavar='DEG', help='how far the camera looks down')
     motion.add_argument('--model', metavar='FILE', help='from a stickmotion recipe; default: the one that ships')

@@ -87,7 +87,7 @@ def test_motion_imports_no_openmmlab():
         (['--seconds', 'nan'], 'must be between'),
         (['--camera', 'nan'], 'the limits are'),
         (['--text', 'wave ' * 100], 'longer than the limit of 77 tokens'),
-        (['--middle', 'five.json'], 'five.json: it has 5 strokes; draw six'),
+        (['--middle', 'five.json'], 'five.json: nothing in it is round enough for a head'),
         (['--end', 'absent.svg'], 'absent.svg: no such file'),
         (['--start', 'five.json', '--out', 'five.json'], 'the output is also an input'),
         (['--out', 'motion.fbx'], 'must end in one of .json, .bvh, .npy'),
