@@ -61,3 +61,9 @@ def autocast(device: torch.device, precision: str) -> AbstractContextManager[Any
 def full_precision(device: torch.device) -> AbstractContextManager[Any]:
     """Turns any autocast off, for work that rounding would spoil."""
     return torch.autocast('cuda' if device.type == 'cuda' else 'cpu', enabled=False)
+
+
+def without_tf32() -> AbstractContextManager[Any]:
+    """NVIDIA's GPUs otherwise round the inputs of a float32 convolution as float16 would."""
+    cudnn = torch.backends.cudnn
+    return cudnn.flags(cudnn.enabled, cudnn.benchmark, deterministic=cudnn.deterministic, allow_tf32=False)

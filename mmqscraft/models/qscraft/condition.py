@@ -88,7 +88,7 @@ class PoseVQ(Conditioner):
         nn.init.normal_(self.embedding.weight, std=0.02)
 
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
-        tokens = self.autoencoder.eval().encode(draw_skeleton(pose, self.joints, self.size)).tokens
+        tokens = self.autoencoder.eval().encode_exactly(draw_skeleton(pose, self.joints, self.size)).tokens
         return _from_grid(self.embedding(tokens), self.size // self.autoencoder.encoder.stride)
 
 

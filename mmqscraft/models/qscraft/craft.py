@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mmqscraft.devices import full_precision, without_tf32
 from mmqscraft.models.qscraft.quantize import Quantized, Quantizer
 
 
@@ -186,6 +187,11 @@ class VQAutoencoder(nn.Module):
         """(B, 3, H, W) pixels in [-1, 1] to (B, l) tokens in reading order."""
         latents = self.quant_conv(self.encoder(images.contiguous(memory_format=torch.channels_last)))
         return self.quantize(latents.flatten(2).mT)
+
+    def encode_exactly(self, images: Tensor) -> Quantized:
+        """As `encode`, in float32 whatever the precision around it. Rounding would change the tokens."""
+        with full_precision(images.device), without_tf32():
+            return self.encode(images.float())
 
     def craft(self, codes: Tensor) -> Tensor:
         """(B, l, c) code vectors to (B, 3, H, W) pixels, about in [-1, 1]."""

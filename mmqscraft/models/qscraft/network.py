@@ -39,7 +39,7 @@ class QSCraft(nn.Module):
 
     def quantize(self, source: Tensor) -> Tensor:
         """A (3, size, size) picture in [-1, 1] to its (l,) tokens, which are its bag."""
-        return self.autoencoder.encode(source[None]).tokens[0]
+        return self.autoencoder.encode_exactly(source[None]).tokens[0]
 
     def scrabble(self, bag: Tensor, source_pose: Tensor, poses: Tensor, top_k: int = 1, seed: int = 0) -> Tensor:
         """The (B, l) patchworks for (B, joints, 2) poses."""

@@ -68,11 +68,11 @@ class CraftStage(Stage):
         }
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
-        bag = self.autoencoder.encode(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
+        bag = self.autoencoder.encode_exactly(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
         crafted = []
         count = pictures_per_pass(self.size, bag.device)
         for frames, poses in zip(clip['frames'].split(count), clip['poses'].split(count), strict=True):
-            latents, tokens, _ = self.autoencoder.encode(self.pictures(frames, poses))
+            latents, tokens, _ = self.autoencoder.encode_exactly(self.pictures(frames, poses))
             if self.scrabble is not None:
                 tokens = self.scrabble(latents, bag, self.autoencoder.quantize.codebook)
             crafted.append(self.autoencoder.decode(tokens))
@@ -139,9 +139,8 @@ class ScrabbleStage(Stage):
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         autoencoder = self.network.autoencoder.eval()
         pictures = self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
-        encoded = [
-            autoencoder.encode(part)[:2] for part in pictures.split(pictures_per_pass(self.size, pictures.device))
-        ]
+        parts = pictures.split(pictures_per_pass(self.size, pictures.device))
+        encoded = [autoencoder.encode_exactly(part)[:2] for part in parts]
         latents, tokens = map(torch.cat, zip(*encoded, strict=True))
         source, target = tokens.chunk(2)
         if self.scrabble is not None:
