@@ -26,6 +26,7 @@ from mmqscraft.media.sound import has_usable_sound
 from mmqscraft.media.video import Video, VideoFile, is_video_path
 from mmqscraft.media.writers import Output
 from mmqscraft.models.catalogue import DEFAULT_MODEL, SHIPPED, open_model, renderer_type
+from mmqscraft.models.model_file import Model
 from mmqscraft.models.renderer import RenderOptions
 from mmqscraft.poses.files.keypoints import is_keypoints_path
 from mmqscraft.poses.motion import Motion
@@ -191,7 +192,7 @@ class Animator:
         of_photo, of_driver, of_scene = Choices.of(**choices)
         with blaming('out'):
             check_output(out, _files([photo, driver, of_photo.photo_pose, *of_photo.more_photos]))
-            if not self.renderer_type.details:
+            if isinstance(self.model, Model):
                 raise UserError(f'{out}: only the avatar is 3D, and {self.path} is another model')
             if any(each is not None for each in (comparison, of_scene.background, of_scene.frame)):
                 raise UserError(f'{out}: a 3D file has no background, frame or comparison')

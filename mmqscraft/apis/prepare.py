@@ -4,6 +4,7 @@ import logging
 import math
 import multiprocessing
 from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -20,8 +21,9 @@ from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import capped_size
 from mmqscraft.media.video import READER_VERSION, Video, open_video
 from mmqscraft.poses.cleaning import corrected
+from mmqscraft.poses.face_poses import face_poses, head_corners
 from mmqscraft.poses.files.penn_labels import read_penn_labels
-from mmqscraft.poses.skeleton import found_points, is_person
+from mmqscraft.poses.skeleton import BODY, FACE, found_points, is_person
 from mmqscraft.progress import with_progress
 from mmqscraft.tracking.masks import person_mask
 from mmqscraft.tracking.video import track_video
@@ -47,19 +49,23 @@ def prepare(
     shard: tuple[int, int] = (0, 1),
     progress: bool = False,
     masks: bool = False,
+    faces: bool = False,
 ) -> Prepared:
     """Writes one clip file under `out` for each video under `videos`, except those that are up to date.
 
     `shard=(i, n)` takes every n-th clip from the i-th on, so that n machines can share the work.
     `masks` adds the person's masks, which the layered recipe trains on.
+    `faces` crops to the head, and stores the face's landmarks in the place of the body's joints.
     """
     root = existing(videos)
+    if faces and (masks or is_penn_action(root)):
+        raise UserError(f'{root}: --faces goes neither with --masks nor with the labels of Penn Action')
     clips = find_penn_clips(root) if is_penn_action(root) else find_videos(root)
     if not clips:
         raise UserError(f'{root}: holds no videos and no folders of frames')
     check_output(Path(out, 'clip' + SUFFIX))
     mine = clips[shard[0] :: shard[1]]
-    job = _Job(Path(out), str(detector), size, masks)
+    job = _Job(Path(out), str(detector), size, masks, faces)
     todo = [clip for clip in mine if not job.is_done(clip)]
     result = Prepared(kept=len(mine) - len(todo))
 
@@ -73,9 +79,16 @@ def prepare(
 
     if workers == 1:
         collect(map(job.run, todo))
-    else:
-        with multiprocessing.get_context('spawn').Pool(workers) as pool:
-            collect(pool.imap_unordered(job.run, todo))
+        return result
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context('spawn'))
+    try:
+        collect(pool.map(job.run, todo))
+    except BrokenExecutor as error:
+        raise UserError(
+            f'{root}: a worker was killed, as happens when memory runs out. Run it again with fewer --workers to go on'
+        ) from error
+    finally:
+        pool.terminate_workers()  # On an interruption too, when a clip may take minutes more.
     return result
 
 
@@ -83,11 +96,12 @@ _detector = cache(load_detector)  # One a process.
 
 
 def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detector: str, origin: str = '') -> bytes:
-    """The clip file of the square around a person, given their keypoints in each frame."""
+    """The clip file of the square around a person or a head, given its `BODY` or `FACE` keypoints in each frame."""
+    layout = FACE if keypoints.shape[1] == len(FACE) else BODY
 
     def square_in(shape: tuple[int, int]) -> tuple[Square, np.ndarray]:
         scaled = keypoints * (*np.divide(shape, video.size), 1)
-        points = found_points(scaled)
+        points = head_corners(scaled) if layout == FACE else found_points(scaled)
         # A square clip is taken to be cropped already, as Tai-Chi-HD's are.
         square = Square(0, 0, max(shape)) if shape[0] == shape[1] or not len(points) else Square.around(points, shape)
         return square, square.to_unit(scaled)
@@ -101,7 +115,7 @@ def clip_data(video: Video, keypoints: np.ndarray, size: int, masks: bool, detec
         return (square.cut(image, side) for _, image in video.frames(longest))
 
     maps = {'masks': map(_mask_or_blank, frames(), poses * (side, side, 1), strict=True)} if masks else {}
-    return encode_clip(frames(), poses, detector, origin, **maps)
+    return encode_clip(frames(), poses, detector, origin, layout, **maps)
 
 
 def _mask_or_blank(image: np.ndarray, pose: np.ndarray) -> np.ndarray:
@@ -122,6 +136,7 @@ class _Job:
     detector: str
     size: int
     masks: bool
+    faces: bool
 
     def is_done(self, clip: RawClip) -> bool:
         try:
@@ -136,7 +151,8 @@ class _Job:
         try:
             video = open_video(clip.path)
             if detector is not None:
-                keypoints = corrected(track_video(video, detector, person=0)).keypoints
+                motion = corrected(track_video(video, detector, person=0, details=self.faces))
+                keypoints = face_poses(motion) if self.faces else motion.keypoints
             else:
                 keypoints = _labelled_keypoints(clip, video)
             found_by = detector.name if detector else 'labels'
@@ -151,4 +167,5 @@ class _Job:
 
     def _origin(self, clip: RawClip) -> str:
         found_by = 'labels' if clip.labels else Path(self.detector).name
-        return f'{clip.origin()}, {self.size} px, {found_by}, reader {READER_VERSION}'
+        faces = ', faces' if self.faces else ''
+        return f'{clip.origin()}, {self.size} px, {found_by}{faces}, reader {READER_VERSION}'

@@ -13,7 +13,7 @@ from safetensors.numpy import save
 
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import check_version
-from mmqscraft.poses.skeleton import BODY, convert
+from mmqscraft.poses.skeleton import BODY, Layout, convert, whole_layout
 
 SUFFIX = '.clip'
 FORMAT = 'mmqscraft-clip'
@@ -21,9 +21,14 @@ VERSION = 1
 
 
 def encode_clip(
-    frames: Iterable[np.ndarray], keypoints: np.ndarray, detector: str, origin: str = '', **maps: Iterable[np.ndarray]
+    frames: Iterable[np.ndarray],
+    keypoints: np.ndarray,
+    detector: str,
+    origin: str = '',
+    layout: Layout = BODY,
+    **maps: Iterable[np.ndarray],
 ) -> bytes:
-    """`keypoints` is (frames, BODY, 3) with x and y in [0, 1]. `origin` tells whether the clip is up to date.
+    """`keypoints` is (frames, layout, 3) with x and y in [0, 1]. `origin` tells whether the clip is up to date.
 
     `maps`, such as `masks`, have a uint8 picture for each frame, and are stored without loss.
     """
@@ -34,7 +39,7 @@ def encode_clip(
     metadata = {
         'format': FORMAT,
         'version': str(VERSION),
-        'joints': json.dumps(BODY),
+        'joints': json.dumps(layout),
         'detector': detector,
         'origin': origin,
     }
@@ -51,6 +56,8 @@ def _packed(pictures: Iterable[np.ndarray], **encoding: Any) -> tuple[np.ndarray
 
 
 class Clip:
+    """Its `keypoints` are in its `layout`, which is `BODY` or `FACE`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
@@ -63,7 +70,9 @@ class Clip:
         check_version(path, metadata.get('version', 'none'), VERSION)
         self.detector = metadata['detector']
         self.origin = metadata['origin']
-        self.keypoints = convert(self.file.get_tensor('keypoints'), json.loads(metadata['joints']))
+        joints = json.loads(metadata['joints'])
+        self.layout = whole_layout(joints)
+        self.keypoints = convert(self.file.get_tensor('keypoints'), joints, self.layout)
 
     def __len__(self) -> int:
         return len(self.keypoints)

@@ -13,7 +13,7 @@ from torch.utils.data import Dataset
 from mmqscraft.datasets.clip_file import SUFFIX, Clip
 from mmqscraft.errors import UserError
 from mmqscraft.files import listing
-from mmqscraft.poses.skeleton import BODY, COCO_17, convert, coordinates, is_person, mirror_order
+from mmqscraft.poses.skeleton import COCO_17, FACE, convert, coordinates, is_person, mirror_order, whole_layout
 
 Sample = dict[str, Any]
 
@@ -30,6 +30,7 @@ class PreparedClips(Dataset[Sample]):
         self.folder = Path(root, split)
         self.size = size
         self.joints = tuple(joints)
+        self.layout = whole_layout(joints)
         self.span = span
         self.paths = listing(self.folder, [SUFFIX]) if self.folder.is_dir() else []
         if not self.paths:
@@ -37,13 +38,20 @@ class PreparedClips(Dataset[Sample]):
                 f'{self.folder}: no prepared clips here. Run `mmqscraft prepare VIDEOS --out {self.folder}`, '
                 'or point --data at prepared ones; docs/data.md says where to get the data sets'
             )
-        self.metainfo = {'detector': Clip(self.paths[0]).detector}
+        self.metainfo = {'detector': self.open(self.paths[0]).detector, 'faces': self.layout == FACE}
+
+    def open(self, path: Path) -> Clip:
+        clip = Clip(path)
+        if clip.layout != self.layout:
+            held, advice = ('a face', 'without') if clip.layout == FACE else ('a body', 'with')
+            raise UserError(f"{path}: has the joints of {held}, not the config's; prepare it {advice} --faces")
+        return clip
 
     def frames_of(self, clip: Clip, span: Sequence[float] | None = None) -> np.ndarray:
         return np.arange(*(round(share * len(clip)) for share in span or self.span))
 
     def pose(self, keypoints: np.ndarray) -> np.ndarray:
-        return coordinates(convert(keypoints, BODY, self.joints))
+        return coordinates(convert(keypoints, self.layout, self.joints))
 
 
 class FramePairs(PreparedClips):
@@ -95,7 +103,7 @@ class FramePairs(PreparedClips):
             keypoints = (clip.keypoints[frame] - (*corner, 0)) / (side, side, 1)
             if mirrored:
                 image = image[:, ::-1].copy()
-                keypoints = keypoints[mirror_order(BODY)] * (-1, 1, 1) + (1, 0, 0)
+                keypoints = keypoints[mirror_order(self.layout)] * (-1, 1, 1) + (1, 0, 0)
             sample |= {name: torch.from_numpy(image), f'{name}_pose': torch.from_numpy(self.pose(keypoints))}
         return sample
 
@@ -103,7 +111,7 @@ class FramePairs(PreparedClips):
         """A clip and those of its frames that show the person."""
         for _ in range(1000):
             clips = self.videos[random.integers(len(self.videos))]
-            clip = Clip(clips[random.integers(len(clips))])
+            clip = self.open(clips[random.integers(len(clips))])
             frames = self.frames_of(clip)
             if len(frames := frames[is_person(clip.keypoints[frames])]):
                 return clip, frames
@@ -144,7 +152,7 @@ class ReconstructionClips(PreparedClips):
         return 0, frames if len(frames) else np.array([len(clip) - 1])
 
     def __getitem__(self, index: int) -> Sample:
-        clip = Clip(self.paths[index])
+        clip = self.open(self.paths[index])
         source, frames = self.choose(clip)
         driving = np.random.default_rng(0).permutation(frames) if self.shuffle_poses else frames
         arrays = {

@@ -26,14 +26,16 @@ def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
 
     It equals mmagic's, which raises when there are fewer pictures than features and calls a SciPy option that is gone.
     """
-    cov_a = np.cov(a, rowvar=False)
-    cov_b = np.cov(b, rowvar=False)
-    values, vectors = np.linalg.eigh(cov_a)
-    kept = values > 1e-12 * values.max()
-    root = vectors[:, kept] * np.sqrt(values[kept])
-    overlap = np.sqrt(np.linalg.eigvalsh(root.T @ cov_b @ root).clip(0)).sum()
+    root_a = _covariance_root(a)
+    root_b = _covariance_root(b)
+    overlap = np.linalg.norm(root_a @ root_b.T, 'nuc')
     shift = np.square(a.mean(0, np.float64) - b.mean(0, np.float64)).sum()
-    return max(float(shift + np.trace(cov_a) + np.trace(cov_b) - 2 * overlap), 0.0)
+    return max(float(shift + np.square(root_a).sum() + np.square(root_b).sum() - 2 * overlap), 0.0)
+
+
+def _covariance_root(features: np.ndarray) -> np.ndarray:
+    """R, with the covariance RᵀR and no more rows than there are pictures."""
+    return np.linalg.qr(features - features.mean(0, np.float64), mode='r') / np.sqrt(len(features) - 1)
 
 
 def l1(a: np.ndarray, b: np.ndarray) -> float:

@@ -12,10 +12,11 @@ from mmqscraft.compat import require_extra
 from mmqscraft.devices import pick_device
 from mmqscraft.errors import UserError
 from mmqscraft.evaluation import formulas
+from mmqscraft.evaluation.faces import FaceLandmarks
 from mmqscraft.evaluation.features import DINO, Identity, Inception, changes
 from mmqscraft.models.perceptual import LPIPS, VGG16
 from mmqscraft.models.qscraft.network import to_signed
-from mmqscraft.poses.skeleton import BODY, is_person, person_box
+from mmqscraft.poses.skeleton import BODY, FACE, is_person, person_box
 from mmqscraft.tracking.detectors import DetectorChoice, build_detector
 
 require_extra()
@@ -54,7 +55,7 @@ class Footage:
     def poses(self) -> np.ndarray:
         fresh = changes(list(self.frames))
         detected = (self.scorer.detector.first_person(frame) for frame in self.frames[fresh])
-        poses = [np.zeros((len(BODY), 3)) if pose is None else pose for pose in detected]
+        poses = [np.zeros((len(self.scorer.layout), 3)) if pose is None else pose for pose in detected]
         return np.stack(poses)[np.cumsum(fresh) - 1]
 
     @cached_property
@@ -70,19 +71,23 @@ class Footage:
 
 
 class Scorer:
-    """`measures` chooses among `MEASURES`. `person_*` scores are taken in a box around the real frame's joints."""
+    """`measures` chooses among `MEASURES`. `person_*` scores are taken in a box around the real frame's joints.
 
-    def __init__(self, measures: Sequence[str], detector: DetectorChoice, inception: str) -> None:
+    With `faces`, the joints are a face's landmarks, and `detector` is not used.
+    """
+
+    def __init__(self, measures: Sequence[str], detector: DetectorChoice, inception: str, faces: bool = False) -> None:
         if unknown := set(measures) - set(MEASURES):
             raise UserError(f'measures: there is no {unknown.pop()}; choose from {", ".join(MEASURES)}')
         self.measures = measures
+        self.layout = FACE if faces else BODY
         self.device = pick_device()
         self.method: dict[str, str] = {}
         if 'lpips' in measures:
             self.lpips = LPIPS().to(self.device)
             self.method['LPIPS weights'] = VGG16
         if 'keypoints' in measures:
-            self.detector = build_detector(detector)
+            self.detector = FaceLandmarks() if faces else build_detector(detector)
             self.method['detector'] = f'{self.detector.name}, threshold {self.detector.threshold}'
         if 'fid' in measures:
             self.inception = Inception(inception).to(self.device).to(memory_format=torch.channels_last)

@@ -3,9 +3,11 @@
 from mmqscraft.files import PathLike
 from mmqscraft.models.model_file import STARTER, Model, holds_people, load_model
 from mmqscraft.models.renderer import Renderer
+from mmqscraft.poses.skeleton import FACE, whole_layout
 lazy from mmqscraft.models.avatar.people_file import People, load_people
 lazy from mmqscraft.models.avatar.renderer import AvatarRenderer
 lazy from mmqscraft.models.layered.renderer import LayeredRenderer
+lazy from mmqscraft.models.qscraft.faces import PaperFaceRenderer
 lazy from mmqscraft.models.qscraft.renderer import PaperRenderer
 
 DEFAULT_MODEL = 'avatar'
@@ -23,5 +25,5 @@ def renderer_type(model: Model | People | None) -> type[Renderer]:
         case 'LayeredQSCraft':
             return LayeredRenderer
         case 'QSCraft':
-            return PaperRenderer
+            return PaperFaceRenderer if whole_layout(model.network.joints) == FACE else PaperRenderer
     raise ValueError(f'a {model.kind} has no renderer')

@@ -1,7 +1,7 @@
 """Joint layouts, and the one place that converts between them.
 
 A pose is a (joints, 3) array of x, y and confidence, with confidence 0 for a missing joint. Left and right are
-the person's own. Everything inside the project is in the `BODY` layout.
+the person's own. Everything inside the project is in the `BODY` layout, but for the paper's model of faces.
 """
 
 import re
@@ -19,6 +19,12 @@ def _pairs(*parts: str) -> Layout:
 
 def _side(side: str, *parts: str) -> Layout:
     return tuple(f'{side}_{part}' for part in parts)
+
+
+def _across(part: str, count: int, *middle: str) -> Layout:
+    """A row of points from the person's right to their left. Each side's are counted from the outside."""
+    points = [f'{part}_{index}' for index in range(count)]
+    return (*_side('right', *points), *middle, *_side('left', *points[::-1]))
 
 
 _ARM = ('shoulder', 'elbow', 'wrist')
@@ -48,6 +54,15 @@ FACE_68 = (
     *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181),  # Lips, outside.
     *(78, 82, 13, 312, 308, 317, 14, 87),  # Lips, inside.
 )
+_JAW = _across('jaw', 8, 'chin')
+_BROWS = _across('brow', 5)
+_BRIDGE = tuple(f'bridge_{index}' for index in range(4))
+_NOSTRILS = _across('nostril', 2, 'septum')
+_RIGHT_LIDS = _side('right', *(f'lid_{index}' for index in range(6)))
+_LEFT_LIDS = _side('left', *(f'lid_{index}' for index in (3, 2, 1, 0, 5, 4)))
+_LIPS = (*_across('upper_lip', 3, 'upper_lip'), *_across('lower_lip', 2, 'lower_lip')[::-1])
+_MOUTH = (*_across('upper_mouth', 2, 'upper_mouth'), *_across('lower_mouth', 1, 'lower_mouth')[::-1])
+FACE = (*_JAW, *_BROWS, *_BRIDGE, *_NOSTRILS, *_RIGHT_LIDS, *_LEFT_LIDS, *_LIPS, *_MOUTH)  # Those 68, by name.
 
 JOINT = {name: index for index, name in enumerate(BODY)}
 _CHAINS = ((*_ARM[::-1], *_LEG, 'big_toe'), ('ankle', 'heel'), ('eye', 'ear'))
@@ -56,6 +71,8 @@ _BONES = (
     *(('nose', joint) for joint in _pairs('eye', 'shoulder')),
     _pairs('shoulder'),
     _pairs('hip'),
+    *(bone for line in (_JAW, _BROWS[:5], _BROWS[5:], _BRIDGE, _NOSTRILS) for bone in pairwise(line)),
+    *(bone for ring in (_RIGHT_LIDS, _LEFT_LIDS, _LIPS, _MOUTH) for bone in pairwise((*ring, ring[0]))),
 )
 # Other names that mmpose's data sets and MediaPipe use. A model's own `nose` wins over its `head`.
 _ALIASES = {
@@ -94,6 +111,11 @@ def convert(keypoints: np.ndarray, source: Sequence[str], target: Sequence[str] 
     chosen = [index.get(name, index.get(_ALIASES.get(name, name), -1)) for name in target]
     missing = np.zeros((*keypoints.shape[:-2], 1, keypoints.shape[-1]))
     return np.concatenate([keypoints, missing], axis=-2)[..., chosen, :].astype(np.float32)
+
+
+def whole_layout(joints: Sequence[str]) -> Layout:
+    """`FACE` or `BODY`: the one that these joints are a part of."""
+    return FACE if set(joints) <= set(FACE) else BODY
 
 
 def bones(layout: Sequence[str]) -> list[tuple[int, int]]:

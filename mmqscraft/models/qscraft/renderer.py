@@ -22,7 +22,7 @@ from mmqscraft.poses.limbs import completed
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.retarget import poses_on_photo
-from mmqscraft.poses.skeleton import BODY, convert, coordinates, found, found_points
+from mmqscraft.poses.skeleton import BODY, convert, coordinates, found, found_points, whole_layout
 from mmqscraft.tracking.portrait import Portrait
 
 # In standing heights from a bone: all within the first is repainted, and nothing beyond the second.
@@ -49,9 +49,8 @@ class PaperRenderer:
         self, motion: Motion, retarget: bool, expression: bool = True, setting: Setting = ON_PHOTO
     ) -> Iterator[Layer]:
         keep_freed_memory()
-        poses = poses_on_photo(motion, self.photo, self.photo_pose, retarget)
-        every_joint = np.concatenate([found_points(self.photo_pose), found_points(poses)])
-        square = Square.around(every_joint, size_of(self.photo))
+        poses = self._poses(motion, retarget)
+        square = Square.around(self._extent(np.concatenate([self.photo_pose[None], poses])), size_of(self.photo))
         source = to_signed(torch.tensor(square.cut(self.photo, self.network.size), device=self.device))
         pictures = self.network.frames(
             self.network.quantize(source),
@@ -66,10 +65,17 @@ class PaperRenderer:
             yield self._layer(square, Image.fromarray(to_pixels(picture).cpu().numpy()), Image.fromarray(mask))
 
     def joints(self, motion: Motion, retarget: bool) -> np.ndarray:
-        return completed(poses_on_photo(motion, self.photo, self.photo_pose, retarget))[..., :2]
+        return completed(self._poses(motion, retarget))[..., :2]
+
+    def _poses(self, motion: Motion, retarget: bool) -> np.ndarray:
+        return poses_on_photo(motion, self.photo, self.photo_pose, retarget)
+
+    def _extent(self, poses: np.ndarray) -> np.ndarray:
+        """The points that the square must hold."""
+        return found_points(poses)
 
     def _condition(self, square: Square, poses: np.ndarray) -> Tensor:
-        joints = convert(square.to_unit(poses), BODY, self.network.joints)
+        joints = convert(square.to_unit(poses), whole_layout(self.network.joints), self.network.joints)
         return torch.from_numpy(coordinates(joints)).to(self.device)
 
     def _mask(self, square: Square, pose: np.ndarray) -> np.ndarray:
