@@ -1,10 +1,11 @@
 """Every workaround for the OpenMMLab stack. Nothing else in the project patches anything."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -25,6 +26,9 @@ from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing
 lazy from mmqscraft.weights import read_checkpoint
 
+_PACKAGE = Path(__file__).parent
+# In the wheel, `configs` is inside the package; in a checkout, beside it.
+CONFIGS_PARENT = _PACKAGE if (_PACKAGE / 'configs').is_dir() else _PACKAGE.parent
 # What mmagic's other models import. Some no longer load, and some are not installed.
 _OTHER_MODELS_PACKAGES = {'albumentations', 'controlnet_aux', 'diffusers', 'imageio', 'pandas', 'resize_right'}
 
@@ -59,11 +63,34 @@ def require_extra(*, mmpose: bool = False) -> None:
             command += ' && pip install --no-deps mmpose'
         raise UserError(f'this needs {", ".join(missing)}, which a plain install leaves out; run: {command}')
     require_opencv()
-    _mend_mmengine()
-    _stand_in_for_compiled_ops()
-    _import_mmagic()
-    if mmpose:
-        _import_mmpose()
+    with _collector_paused():
+        _mend_mmengine()
+        _format_configs_once()
+        _stand_in_for_compiled_ops()
+        _import_mmagic()
+        if mmpose:
+            _import_mmpose()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """These imports make a million objects that all stay. Searching them over and over takes a quarter of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@cache
+def _format_configs_once() -> None:
+    """A runner has yapf lay out the same config six times, and again for each checkpoint."""
+    module: Any = import_module('mmengine.config.config')
+    stock = module.FormatCode
+    formatted = lru_cache(lambda text, style: stock(text, style_config=dict(style)))
+    module.FormatCode = lambda text, style_config: formatted(text, tuple(style_config.items()))
 
 
 def _mend_mmengine() -> None:
@@ -85,6 +112,8 @@ def openmmlab_file(name: PathLike) -> Path:
 
 
 def _package_folder(package: str) -> str:
+    if package == 'mmqscraft':  # mmengine asks when a config inherits from `mmqscraft.configs`.
+        return str(CONFIGS_PARENT)
     spec = find_spec(package)
     if spec is None or spec.origin is None:
         raise ModuleNotFoundError(f'No module named {package!r}')

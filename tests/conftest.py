@@ -1,7 +1,10 @@
+import gc
 import logging
+import os
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from mmqscraft.apis.animate import Animator
@@ -19,6 +22,14 @@ settings.register_profile('quick', max_examples=25, derandomize=True, deadline=N
 settings.load_profile('quick')
 
 
+@pytest.fixture(scope='session', autouse=True)
+def _imports_frozen():
+    """Or each full collection, of which training asks for one a stage, would search all that the tests import."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True)
 def _fresh_state():
     torch.manual_seed(0)
@@ -29,25 +40,43 @@ def _fresh_state():
 
 
 @pytest.fixture(scope='session')
-def clips(tmp_path_factory):
-    """Prepared clips of one figure."""
-    root = tmp_path_factory.mktemp('clips')
-    write_figure_clips(root / 'train', range(4), frames=60, looks=1)
-    write_figure_clips(root / 'test', range(4, 7), frames=12, looks=1)
-    return root
+def made_once(tmp_path_factory):
+    """Gives the folder of a name, which `fill` has filled once for all of pytest-xdist's workers."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if 'PYTEST_XDIST_WORKER' in os.environ else root
 
+    def folder(name, fill):
+        with FileLock(root / f'{name}.lock'):
+            if not (done := root / f'{name}.done').exists():
+                (root / name).mkdir()
+                fill(root / name)
+                done.touch()
+        return root / name
 
-@pytest.fixture(scope='session')
-def trained(clips, tmp_path_factory):
-    """The work folder of a tiny model that has learned to follow poses."""
-    folder = tmp_path_factory.mktemp('trained')
-    train(Recipe('qscraft_small', folder, clips, tiny(500, optim_wrapper=dict(optimizer=dict(lr=6e-3)))))
     return folder
 
 
 @pytest.fixture(scope='session')
-def model(trained):
-    return export(trained, trained / 'model.safetensors')
+def clips(made_once):
+    """Prepared clips of one figure."""
+
+    def fill(root):
+        write_figure_clips(root / 'train', range(4), frames=60, looks=1)
+        write_figure_clips(root / 'test', range(4, 7), frames=12, looks=1)
+
+    return made_once('clips', fill)
+
+
+@pytest.fixture(scope='session')
+def trained(clips, made_once):
+    """The work folder of a tiny model that has learned to follow poses."""
+    options = tiny(500, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
+    return made_once('trained', lambda folder: train(Recipe('qscraft_small', folder, clips, options)))
+
+
+@pytest.fixture(scope='session')
+def model(trained, tmp_path_factory):
+    return export(trained, tmp_path_factory.mktemp('model') / 'model.safetensors')
 
 
 @pytest.fixture(scope='session')

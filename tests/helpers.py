@@ -102,7 +102,8 @@ def refusal(capture, *arguments):
 
 def environment(**extra):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ['PATH']])
-    return os.environ | dict(PATH=path, PYTHONPATH=str(PROJECT), OMP_NUM_THREADS='1') | extra
+    cached = dict(PYTHONDONTWRITEBYTECODE='')  # Or each process would compile the package again.
+    return os.environ | dict(PATH=path, PYTHONPATH=str(PROJECT), OMP_NUM_THREADS='1') | cached | extra
 
 
 def run(*command, status=0, env=None, **options):

@@ -77,8 +77,7 @@ def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training
 
     def mmqscraft(arguments, status=0):
         program = environment / ('Scripts' if os.name == 'nt' else 'bin') / 'mmqscraft'
-        variables = {'PYTHONPATH': '', 'PYTHONDONTWRITEBYTECODE': ''}  # Or each run would compile torch again.
-        return run(program, *arguments.split(), status=status, cwd=tmp_path, env=variables)
+        return run(program, *arguments.split(), status=status, cwd=tmp_path, env={'PYTHONPATH': ''})
 
     (tmp_path / 'driver').mkdir()
     for index, frame in enumerate(dance(3)):

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 
 from mmqscraft.cli.parser import build_parser
-from mmqscraft.compat import require_opencv
 from mmqscraft.errors import UserError, is_out_of_memory, reason
 
 FULL_DISK = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
@@ -22,7 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.propagate = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinds as Ctrl-C does, removing partial files.
     try:
-        require_opencv()
         args.run(args)
     except UserError as error:
         # From a DataLoader's worker, the message comes at the end of a traceback.

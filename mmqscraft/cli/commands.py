@@ -24,7 +24,7 @@ lazy from mmqscraft.apis.motion import MotionMaker
 lazy from mmqscraft.apis.pose import find_poses
 lazy from mmqscraft.apis.prepare import prepare as prepare_clips
 lazy from mmqscraft.apis.starter import train_starter
-lazy from mmqscraft.engine.recipe import Recipe
+lazy from mmqscraft.engine.recipe import Recipe, Run
 lazy from mmqscraft.engine.running import evaluate
 lazy from mmqscraft.engine.running import train as train_recipe
 lazy from mmqscraft.engine.tables import reproduce as reproduce_table
@@ -105,7 +105,15 @@ def motion(args: Namespace) -> None:
 def prepare(args: Namespace) -> None:
     """Turn videos into training data. Run it again to go on."""
     done = prepare_clips(
-        args.videos, args.out, args.detector, args.size, args.workers, args.shard, progress=True, masks=args.masks
+        args.videos,
+        args.out,
+        args.detector,
+        args.size,
+        args.workers,
+        args.shard,
+        progress=True,
+        masks=args.masks,
+        faces=args.faces,
     )
     print(f'Wrote {done.written} clips to {args.out}; {done.kept} were there already')
     if done.failures:
@@ -115,12 +123,17 @@ def prepare(args: Namespace) -> None:
 def train(args: Namespace) -> None:
     """Train a recipe's stages in order."""
     recipe = _recipe(args)
-    train_recipe(recipe, args.stage, args.resume, args.amp, args.auto_scale_lr, args.launcher)
+    if args.checkpoint and not args.resume:
+        raise UserError(f'{args.checkpoint}: to go on from a checkpoint, put --resume before it')
+    resume = args.resume if args.checkpoint in (None, 'auto') else args.checkpoint  # 'auto' as in mmdet's scripts.
+    train_recipe(recipe, args.stage, resume, args.amp, args.auto_scale_lr, args.launcher)
 
 
 def test(args: Namespace) -> None:
     """Score a checkpoint, or another method's videos."""
     recipe = _recipe(args)
+    if os.path.isdir(args.config):
+        recipe = Run(**vars(recipe))
     if args.out is not None and check_output(args.out, [args.config, args.checkpoint]).suffix != '.json':
         raise UserError(f"{args.out}: the scores' file name must end in .json")
     scores = evaluate(recipe, args.stage, args.checkpoint, args.results, args.launcher)

@@ -115,6 +115,9 @@ def build_parser() -> argparse.ArgumentParser:
         '--size', type=_positive, default=256, metavar='PX', help='the largest side to store; default: 256'
     )
     prepare.add_argument('--masks', action='store_true', help="add the person's masks, for the layered recipe")
+    prepare.add_argument(
+        '--faces', action='store_true', help='crop to the head and store its landmarks, as for VoxCeleb'
+    )
     prepare.add_argument('--workers', type=_positive, default=1, metavar='N', help='processes on this machine')
     prepare.add_argument(
         '--shard', type=_shard, default=(0, 1), metavar='I/N', help='the share of machine I of N, from 0'
@@ -122,15 +125,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     train = command(commands.train)
     _add_recipe(train, _RECIPE)
+    train.add_argument('checkpoint', nargs='?', help='with --resume: go on from this one')
     train.add_argument('--stage', metavar='NAME', help='run only this stage')
     train.add_argument('--resume', action='store_true', help='go on from the last checkpoint in the work folder')
     train.add_argument('--amp', action='store_true', help='mixed precision')
     train.add_argument('--auto-scale-lr', action='store_true', help='scale the learning rate with the total batch')
 
     test = command(commands.test)
-    _add_recipe(test, _RECIPE)
+    _add_recipe(test, f"{_RECIPE}; or a run's folder")
     test.add_argument('--stage', metavar='NAME', help='test this stage; default: the last')
-    test.add_argument('checkpoint', nargs='?', help="default: the stage's final.pth")
+    test.add_argument('checkpoint', nargs='?', help="or a run's folder; default: the stage's final.pth")
     test.add_argument('--results', metavar='DIR', help="score another method's videos, named after the test clips")
     test.add_argument('--out', metavar='SCORES.json')
 

@@ -50,6 +50,12 @@ class SafeCheckpointHook(Hook):
         self.keep = keep
         self.due = False
 
+    def before_train(self, runner: Runner) -> None:
+        if runner.iter >= runner.max_iters and not Path(runner.work_dir, FINAL).is_file():
+            raise UserError(
+                f'{runner.work_dir}: the checkpoint is of step {runner.iter}, so train_cfg.max_iters must be above that'
+            )
+
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         self.due |= self.every_n_train_iters(runner, self.interval)
         if self.is_last_train_iter(runner):

@@ -1,5 +1,7 @@
 """A training loop whose every step depends only on the seed, the rank and the step's number."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from mmengine.runner import IterBasedTrainLoop
@@ -12,6 +14,10 @@ from mmqscraft.errors import UserError
 class ResumableLoop(IterBasedTrainLoop):
     """Resumes at once, where mmengine's loop loads and discards every past batch, and with the same results."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.dataloader_iterator  # Made before the checkpoint is read, so it starts from the beginning.
+
     def run(self) -> nn.Module:
         runner = self.runner
         sampler = self.dataloader.sampler
@@ -19,7 +25,6 @@ class ResumableLoop(IterBasedTrainLoop):
             raise UserError('train_dataloader.sampler: ResumableLoop needs a SeedSampler')
         sampler.seed = runner.seed
         sampler.taken = self._iter * self.dataloader.batch_size
-        del self.dataloader_iterator  # Made before the checkpoint was read, so it starts from the beginning.
         runner.call_hook('before_train')
         runner.call_hook('before_train_epoch')
         batches = iter(self.dataloader)

@@ -1,19 +1,20 @@
 """A recipe: a config that names its stages, each a complete config that mmagic's own tools can run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
 
+from mmqscraft.compat import CONFIGS_PARENT
 from mmqscraft.engine.hooks import FINAL
+from mmqscraft.engine.options import check_option
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike
 
-_PACKAGE = Path(__file__).parents[1]
-# In the wheel they are inside the package; in a checkout, beside it.
-SHIPPED_CONFIGS = next(folder for folder in (_PACKAGE / 'configs', _PACKAGE.parent / 'configs') if folder.is_dir())
+SHIPPED_CONFIGS = CONFIGS_PARENT / 'configs'
+TRAINED_WITH = 'trained_with.py'  # In a stage's folder: its config, with the options that it was given.
 
 
 def find_config(name: PathLike, beside: Path = Path()) -> Path:
@@ -48,9 +49,7 @@ class Recipe:
         recipe = read_config(path)
         work_dir = Path(self.work_dir or recipe.get('work_dir') or Path('work_dirs', path.stem))
         entries = recipe.get('stages', {})
-        for key in self.options:
-            if key.startswith('stages.') and key.split('.')[1] not in entries:
-                raise UserError(f'{path}: the option {key} names no stage; there are {", ".join(entries) or "none"}')
+        self._check_stage_names(entries)
         if not entries:
             return {path.stem: self._finish(recipe, path.stem, work_dir)}
         stages: dict[str, Config] = {}
@@ -71,6 +70,12 @@ class Recipe:
             raise UserError(f'{self.config}: there is no stage {name}; there are {", ".join(stages)}')
         return stages[name or list(stages)[-1]]
 
+    def _check_stage_names(self, names: Collection[str]) -> None:
+        for key in self.options:
+            if key.startswith('stages.') and key.split('.')[1] not in names:
+                there = ', '.join(names) or 'none'
+                raise UserError(f'{self.config}: the option {key} names no stage; there are {there}')
+
     def _finish(self, stage: Config, name: str, work_dir: Path) -> Config:
         if 'model' not in stage:
             raise UserError(f'{self.config}: neither a recipe with `stages` nor a config with a `model`')
@@ -84,9 +89,28 @@ class Recipe:
         shared = {key: value for key, value in self.options.items() if not key.startswith(passed)}
         own = {key.removeprefix(prefix): value for key, value in self.options.items() if key.startswith(prefix)}
         own.pop('config', None)
+        for key in (*shared, *own):
+            check_option(key)
         try:
             for options in (shared, own):
                 stage.merge_from_dict(options)
         except (TypeError, KeyError) as error:
             raise UserError(f'{self.config}: an option does not fit the {name} stage: {reason(error)}') from error
         return stage
+
+
+class Run(Recipe):
+    """`config` is a work folder, or one stage's. Its stages are those that were started, as they were trained."""
+
+    def stages(self) -> dict[str, Config]:
+        folder = Path(self.config)
+        files = [*folder.glob(TRAINED_WITH)] or [*folder.glob(f'*/{TRAINED_WITH}')]
+        if not files:
+            raise UserError(f'{folder}: has no {TRAINED_WITH}; name the config, and after it this folder')
+        configs = {file.parent: read_config(file) for file in files}
+        for config in configs.values():
+            config.pop('model_wrapper_cfg', None)  # It suited the machine that trained.
+        in_order = sorted(configs, key=lambda place: len(configs[place].model.get('earlier') or ()))
+        places = {place.resolve().name: place for place in in_order}
+        self._check_stage_names(places)
+        return {name: self._finish(configs[place], name, place) for name, place in places.items()}

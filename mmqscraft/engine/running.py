@@ -11,16 +11,17 @@ from typing import Any
 
 from mmengine.config import Config
 from mmengine.device import get_device
-from mmengine.dist import barrier, init_dist, is_distributed
+from mmengine.dist import barrier, get_world_size, init_dist, is_distributed, is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmqscraft.compat import cpu_process_group, safe_checkpoints
 from mmqscraft.devices import keep_freed_memory
 from mmqscraft.engine.hooks import FINAL, bare_model, last_checkpoint
-from mmqscraft.engine.recipe import Recipe
+from mmqscraft.engine.recipe import TRAINED_WITH, Recipe
+from mmqscraft.engine.resuming import last_whole_checkpoint, stages_from
 from mmqscraft.errors import UserError, reason
-from mmqscraft.files import PathLike, check_output, existing
+from mmqscraft.files import PathLike, check_output, existing, write_bytes
 from mmqscraft.weights import check_weights
 
 logger = logging.getLogger(__name__)
@@ -37,20 +38,27 @@ class _StrictLoading(Hook):
 def train(
     recipe: Recipe,
     stage: str | None = None,
-    resume: bool = False,
+    resume: bool | PathLike = False,
     amp: bool = False,
     auto_scale_lr: bool = False,
     launcher: str = 'none',
 ) -> Path:
-    """Trains every stage in order, or the named one. Returns the last checkpoint."""
-    configs = list(recipe.stages().values()) if stage is None else [recipe.stage(stage)]
+    """Trains every stage in order, or the named one. Returns the last checkpoint.
+
+    `resume` goes on from the work folder's last checkpoint, or from the one that it names.
+    """
+    stages = recipe.stages() if stage is None else {stage: recipe.stage(stage)}
+    configs = list(stages.values())
+    if not isinstance(resume, bool):
+        join_processes(configs[0], launcher)
+        configs = stages_from(existing(resume), stages)
     for config in configs:
         check_output(Path(config.work_dir, FINAL))
         if not (resume or config.get('resume')) and (last := last_checkpoint(Path(config.work_dir))):
             raise UserError(f'{last}: an earlier run is here. Go on with --resume, or choose another --work-dir')
     for config in configs:
         join_processes(config, launcher)
-        last = last_checkpoint(Path(config.work_dir))
+        last = last_whole_checkpoint(Path(config.work_dir))
         if last is not None and last.name == FINAL:
             logger.warning('%s: this stage is finished already', last)
             continue
@@ -61,7 +69,10 @@ def train(
             _use_mixed_precision(config)
         if auto_scale_lr:
             config.merge_from_dict({'auto_scale_lr.enable': True})
+        _warn_of_another_batch(config)
         with _running(config) as runner:
+            if is_main_process():
+                write_bytes(Path(config.work_dir, TRAINED_WITH), runner.cfg.pretty_text.encode())
             runner.train()
         del runner
         gc.collect()  # A runner is full of cycles, and the next stage needs its GPU memory.
@@ -75,7 +86,10 @@ def evaluate(
     results: PathLike | None = None,
     launcher: str = 'none',
 ) -> dict[str, Any]:
-    """Scores a stage's checkpoint, by default its final one, or a folder of another method's `results`."""
+    """Scores a stage's checkpoint, by default its final one, or a folder of another method's `results`.
+
+    `checkpoint` may be a run's folder. Beside the scores, the result says what was scored, and on which data.
+    """
     config = recipe.stage(stage)
     if not config.get('test_dataloader'):
         raise UserError(f'{recipe.config}: this config has no test_dataloader')
@@ -88,14 +102,28 @@ def evaluate(
     if results is not None:
         config.model = {'type': 'SavedResults', 'folder': str(results)}
         config.load_from = None
-    elif checkpoint is None and not Path(config.work_dir, FINAL).is_file():
-        raise UserError(
-            f'{Path(config.work_dir, FINAL)}: no such file. Train first, or name a checkpoint or --work-dir'
-        )
     else:
-        config.load_from = str(existing(checkpoint or Path(config.work_dir, FINAL)))
+        config.load_from = str(_checkpoint(Path(config.work_dir), checkpoint))
     with _running(config) as runner:
-        return runner.test()
+        scores = runner.test()
+        subject = {'checkpoint': config.load_from} if results is None else {'results': str(results)}
+        subject |= {'config': str(recipe.config), 'options': {key: str(value) for key, value in recipe.options.items()}}
+        subject['data'] = str(config.test_dataloader.dataset.get('root'))
+        if detector := getattr(runner.test_dataloader.dataset, 'metainfo', {}).get('detector'):
+            subject['prepared with'] = detector
+        runner.logger.info('; '.join(f'{name}: {value}' for name, value in subject.items()))
+    return scores | subject
+
+
+def _checkpoint(work_dir: Path, named: PathLike | None) -> Path:
+    if named is not None and not Path(named).is_dir():
+        return existing(named)
+    folder = Path(named or work_dir)
+    if named is not None and (folder / work_dir.name).is_dir():  # The whole run's, with a folder for each stage.
+        folder /= work_dir.name
+    if not (folder / FINAL).is_file():
+        raise UserError(f'{folder / FINAL}: no such file. Train first, or name a checkpoint or --work-dir')
+    return folder / FINAL
 
 
 def join_processes(config: Config, launcher: str) -> None:
@@ -106,6 +134,22 @@ def join_processes(config: Config, launcher: str) -> None:
     if launcher != 'none' and not is_distributed():
         init_dist(launcher, **config.get('env_cfg', {}).get('dist_cfg', {}))
     barrier()
+
+
+def _warn_of_another_batch(config: Config) -> None:
+    """A config's batch is per process, so launching more of them changes the experiment."""
+    scaling = config.get('auto_scale_lr') or {}
+    if get_world_size() == 1 or not is_main_process() or scaling.get('enable') or 'base_batch_size' not in scaling:
+        return
+    total = get_world_size() * config.train_dataloader.batch_size * config.optim_wrapper.get('accumulative_counts', 1)
+    if total != scaling['base_batch_size']:
+        logger.warning(
+            '%s: the total batch is %d, but the rate and the steps are for %d; to keep them, divide '
+            'train_dataloader.batch_size among the processes',
+            config.work_dir,
+            total,
+            scaling['base_batch_size'],
+        )
 
 
 def _use_mixed_precision(config: Config) -> None:

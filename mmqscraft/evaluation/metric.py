@@ -1,5 +1,6 @@
 """The metric that mmengine's validation and test loops call, and its report."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -17,12 +18,14 @@ from mmqscraft.models.stage import clip_poses
 from mmqscraft.tracking.detectors import DetectorChoice
 from mmqscraft.tracking.portrait import Portrait
 
+logger = logging.getLogger(__name__)
+
 
 class ClipMetric(BaseMetric):
     """Scores whole clips. Results are named `result/L1` and so on, and `repeat/L1` for repeating the source frame.
 
     Args:
-        detector: Finds the joints for AKD and MKR, in each frame alone.
+        detector: Finds the joints for AKD and MKR, in each frame alone. Clips of faces are scored by their landmarks.
         inception: FID's weights: the standard ones, or a Hugging Face repository with timm's Inception v3.
         per_clip: Average each clip first. Published figures average all frames alike.
         repeat: Also score the source frame, repeated.
@@ -50,7 +53,17 @@ class ClipMetric(BaseMetric):
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.measures, self.detector, self.inception)
+        data = self.dataset_meta or {}
+        faces = data.get('faces', False)
+        scorer = Scorer(self.measures, self.detector, self.inception, faces)
+        prepared_with = data.get('detector', 'labels')
+        if 'keypoints' in self.measures and not faces and prepared_with not in ('labels', scorer.detector.name):
+            logger.warning(
+                "the clips' poses are from %s, but AKD and MKR are from %s; to match them, set test_evaluator.detector",
+                prepared_with,
+                scorer.detector.name,
+            )
+        return scorer
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for clip in (sample['clip'] for sample in data_samples):

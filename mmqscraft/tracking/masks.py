@@ -6,7 +6,6 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import expit, logit
 lazy import cv2
 
-from mmqscraft.compat import require_opencv
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.limbs import ENDS, body_heights, completed
 from mmqscraft.poses.proportions import standing_height
@@ -17,7 +16,6 @@ LEVELS = 16  # For each channel of the colour histograms.
 
 
 def segmenter() -> MediaPipeDetector:
-    require_opencv()
     return MediaPipeDetector(segment=True)
 
 

@@ -105,7 +105,8 @@ def test_the_inferencer_takes_paths_arrays_and_pil_images(model, detector, anima
         inferencer(img=PHOTO, video=dance(3), retargeting=False)
 
 
-def test_the_training_tour_leaves_a_model_and_an_animation(tmp_path):
+def test_the_training_tour_leaves_a_model_and_an_animation(tmp_path, monkeypatch):
+    monkeypatch.setattr('mmqscraft.datasets.bodies.tour.TIMES', np.arange(4))  # Two steps need no more.
     assert mmqscraft('demo', '--train', '--out', tmp_path, *flags({'train_cfg.max_iters': 2})) == 0
     assert read_video(tmp_path / 'animation.mp4')[0].shape == (150, 256, 256, 3)
     assert Animator(tmp_path / 'model.safetensors').model.network.size == 64

@@ -1,4 +1,7 @@
+import multiprocessing
 import shutil
+import time
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -6,7 +9,8 @@ from PIL import Image
 
 from mmqscraft.apis.prepare import prepare
 from mmqscraft.datasets.clip_file import Clip, encode_clip
-from mmqscraft.poses.skeleton import found, pose_distance
+from mmqscraft.poses.motion import Motion
+from mmqscraft.poses.skeleton import BODY, found, mirror_order, pose_distance
 from tests.footage import dance, difference, true_poses, write_video
 from tests.helpers import mmqscraft, refusal
 from tests.poses.test_keypoint_files import penn
@@ -100,3 +104,23 @@ def test_shards_and_workers_share_the_clips_out(videos, tmp_path):
 
 def test_a_folder_without_videos_is_refused(tmp_path, capfd):
     assert 'holds no videos' in refusal(capfd, 'prepare', tmp_path, '--out', tmp_path / 'data')
+
+
+def test_a_killed_worker_ends_the_run_with_one_line(videos, tmp_path, capfd):
+    def kill_a_worker():
+        while not (workers := multiprocessing.active_children()):
+            time.sleep(0.01)
+        workers[0].kill()
+
+    Thread(target=kill_a_worker, daemon=True).start()
+    assert 'a worker was killed' in refusal(capfd, 'prepare', videos, '--out', tmp_path / 'data', '--workers', 2)
+
+
+def test_frames_in_which_the_detector_took_left_for_right_are_stored_mended(tmp_path, monkeypatch):
+    truth = true_poses(12, SQUARE)
+    seen = truth.copy()
+    seen[5:7] = truth[5:7, mirror_order(BODY)]
+    motion = Motion('dance', seen, np.arange(12) / 25, 0.48, SQUARE)
+    monkeypatch.setattr('mmqscraft.apis.prepare.track_video', lambda *arguments, **options: motion)
+    prepare(write_video(tmp_path / 'dance.mp4', dance(12, SQUARE)), tmp_path)
+    assert Clip(tmp_path / 'dance.clip').keypoints[..., :2] * 256 == pytest.approx(truth[..., :2], abs=0.01)

@@ -8,7 +8,12 @@ import torch
 from mmqscraft.datasets.bodies.clips import write_rendered_clips
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate
+from tests.forks import on_two_ranks
 from tests.helpers import EVERYTHING, PROJECT, flags, free_port, run, same_weights, tiny, weights_of, write_recipe
+
+
+def measured(report):
+    return {name: value for name, value in report.items() if '/' in name or name == 'method'}
 
 
 def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tmp_path):
@@ -17,19 +22,20 @@ def test_ranks_share_weights_not_samples_and_score_as_one_process_does(clips, tm
     options['val_evaluator.per_clip'] = True  # As the test evaluator has it, whose scores these are compared with.
     recipe = write_recipe(tmp_path, options, custom_hooks=[dict(type='tests.engine.faults.Witness')])
     places = '--data', clips, '--work-dir', tmp_path
-    run(PROJECT / 'tools/dist_train.sh', recipe, 2, *places, env=free_port())
+    done = run(PROJECT / 'tools/dist_train.sh', recipe, 2, *places, env=free_port())
+    assert done.stderr.count('scrabble: the total batch is 16, but the rate and the steps are for 8') == 1
     for stage in ('craft', 'scrabble'):
         first, second = (torch.load(tmp_path / stage / f'rank{rank}.pt') for rank in range(2))
         assert same_weights(first['weights'], second['weights'])
         assert len({*first['seen'], *second['seen']}) == 2 * 8 * 4
         assert (first['revived'] > 0) == (stage == 'craft')
         alone = evaluate(Recipe(recipe, tmp_path, clips), stage)
-        assert first['metrics'] == second['metrics'] == pytest.approx(alone)
+        assert first['metrics'] == second['metrics'] == pytest.approx(measured(alone))
 
     checkpoint = tmp_path / 'scrabble/final.pth'
     out = tmp_path / 'scores.json'
     run(PROJECT / 'tools/dist_test.sh', recipe, checkpoint, 2, *places, '--out', out, env=free_port())
-    assert json.loads(out.read_text()) == pytest.approx(alone)
+    assert measured(json.loads(out.read_text())) == pytest.approx(measured(alone))
 
 
 def test_the_slurm_script_hands_srun_mmagics_arguments(tmp_path):
@@ -48,9 +54,9 @@ def test_the_layered_recipe_resumes_on_two_ranks_with_the_same_weights(tmp_path)
     write_rendered_clips(tmp_path / 'train', range(2))
     options = {'train_cfg.max_iters': 4, 'default_hooks.checkpoint.interval': 2, 'train_dataloader.batch_size': 1}
     options |= dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator'))
-    command = PROJECT / 'tools/dist_train.sh', 'qscraft_layered', 2, '--data', tmp_path, '--work-dir', tmp_path
-    run(*command, *flags(options), env=free_port())
+    command = 'tools/train.py', 'qscraft_layered', '--data', tmp_path, '--work-dir', tmp_path
+    on_two_ranks(*command, *flags(options))
     unbroken = (tmp_path / 'final.pth').rename(tmp_path / 'unbroken')
-    run(*command, '--resume', *flags(options), env=free_port())
+    on_two_ranks(*command, '--resume', *flags(options))
     assert same_weights(weights_of(unbroken), weights_of(tmp_path / 'final.pth'))
     assert not same_weights(weights_of(unbroken), weights_of(tmp_path / 'iter_2.pth'))

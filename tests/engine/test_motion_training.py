@@ -14,15 +14,13 @@ from mmqscraft.poses.mocap.armature import HUMANML3D, KIT
 from mmqscraft.poses.mocap.bvh import bvh_text
 from mmqscraft.poses.mocap.features import local_poses, to_features
 from mmqscraft.poses.mocap.rigid import fitted
+from tests.forks import on_two_ranks
 from tests.helpers import (
-    PROJECT,
     flags,
     flattened,
-    free_port,
     mmqscraft,
     real_data,
     refusal,
-    run,
     same_weights,
     weights_of,
 )
@@ -113,8 +111,7 @@ def test_the_small_recipe_trains_on_bvh_resumes_tests_exports_and_moves(captured
 
 def test_two_processes_train_the_motion_recipe(captured, tmp_path):
     options = flags(QUICK | {'train_dataloader.batch_size': 1})  # So that some batches lack a condition.
-    command = 'tools/dist_train.sh', 'configs/stickmotion_small.py', 2, '--data', captured, '--work-dir', tmp_path
-    run(*command, *options, cwd=PROJECT, env=free_port())
+    on_two_ranks('tools/train.py', 'configs/stickmotion_small.py', '--data', captured, '--work-dir', tmp_path, *options)
     assert load_motion_model(tmp_path).network.denoiser.motion_head.weight.any()
 
 

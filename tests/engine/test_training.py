@@ -8,19 +8,23 @@ import pytest
 import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.utils.data import default_collate
 
 from mmqscraft.datasets.clip_file import encode_clip
-from mmqscraft.datasets.clips import ReconstructionClips
+from mmqscraft.datasets.clips import FramePairs, ReconstructionClips
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.running import evaluate, train
 from mmqscraft.files import write_bytes
 from mmqscraft.models.model_file import export, load_model
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
+from mmqscraft.registry import MODELS
 from tests.footage import DANCER, difference
+from tests.forks import forked
 from tests.helpers import PROJECT, flags, mmqscraft, refusal, run, same_weights, tiny, weights_of
 
-MMAGIC_TRAIN = sys.executable, '-m', 'mmqscraft', 'run', 'mmagic::tools/train.py'
+MMAGIC_TRAIN = 'run', 'mmagic::tools/train.py'
+MAIN = 'mmqscraft/__main__.py'
 CONFIGS = PROJECT / 'configs'
 
 
@@ -64,18 +68,18 @@ def test_each_stage_runs_under_mmagics_own_train_script(clips, tmp_path):
     for stage in ('craft', 'scrabble'):
         options = {key.removeprefix(f'stages.{stage}.'): value for key, value in tiny().items()}
         options = {key: value for key, value in options.items() if not key.startswith('stages.')}
-        run(*MMAGIC_TRAIN, CONFIGS / f'stages/small_{stage}.py', *flags(options | roots), cwd=tmp_path)
+        forked(MAIN, *MMAGIC_TRAIN, CONFIGS / f'stages/small_{stage}.py', *flags(options | roots), cwd=tmp_path)
     assert export(tmp_path / 'work_dirs/qscraft_small', tmp_path / 'model.safetensors').is_file()
 
 
 def test_an_old_style_config_runs_and_resumes_under_mmagics_own_train_script(clips, tmp_path):
     options = flags({'train_dataloader.dataset.root': clips, 'train_cfg.max_iters': 60})
     command = *MMAGIC_TRAIN, CONFIGS / 'examples/old_style.py', '--work-dir', tmp_path
-    run(*command, *options)
+    run(sys.executable, '-m', 'mmqscraft', *command, *options)
     whole = weights_of(tmp_path / 'final.pth')
     (tmp_path / 'final.pth').unlink()
     (tmp_path / 'last_checkpoint').write_text(str(tmp_path / 'iter_50.pth'))
-    assert 'resumed epoch: 0, iter: 50' in run(*command, '--resume', *options).stdout
+    assert 'resumed epoch: 0, iter: 50' in forked(MAIN, *command, '--resume', *options)
     assert same_weights(whole, weights_of(tmp_path / 'final.pth'))
 
 
@@ -125,6 +129,12 @@ def test_mixed_precision_trains_to_about_the_same_loss(clips, tmp_path):
         ('train qscraft_small --cfg-options oops', 'write KEY=VALUE'),
         ('train qscraft_small --cfg-options model.sise=3', "unexpected keyword argument 'sise'"),
         ('train qscraft_small --cfg-options work_dir.x=1', 'an option does not fit the craft stage'),
+        ('train qscraft_small --cfg-options train_cgf.max_iters=3', 'reads `train_cgf` there; did you mean train_cfg?'),
+        ('train qscraft_small --cfg-options stages.scrabble.train_dataloader.batchsize=3', 'did you mean batch_size?'),
+        ('train qscraft_small --cfg-options root=elsewhere', 'nothing reads `root` there'),
+        ('test .', '.: has no trained_with.py; name the config'),
+        ('test qscraft_small .', 'final.pth: no such file. Train first'),
+        ('train qscraft_voxceleb', "has the joints of a body, not the config's; prepare it with --faces"),
         ('train qscraft_huge', 'qscraft_huge: no such config. Those that ship are qscraft_demo'),
         ('test qscraft_small', 'final.pth: no such file. Train first'),
         ('test qscraft_small tiny.pth', 'tiny.pth: the weights do not fit the model'),
@@ -145,6 +155,33 @@ def test_the_learning_rate_scales_with_the_batch(clips, tmp_path):
     )
     checkpoint = torch.load(train(recipe, 'craft', auto_scale_lr=True), weights_only=True)
     assert checkpoint['optimizer']['param_groups'][0]['lr'] == pytest.approx(2e-3 * 6 / 3)
+
+
+def test_a_config_in_the_users_own_folder_inherits_a_shipped_stage(tmp_path):
+    (tmp_path / 'mine.py').write_text(
+        'from mmengine.config import read_base\n'
+        'with read_base():\n'
+        '    from mmqscraft.configs.stages.small_craft import *\n'
+        'train_cfg.update(max_iters=7)\n'
+    )
+    mine = Recipe(tmp_path / 'mine.py').stage(None)
+    assert mine.train_cfg.max_iters == 7
+    assert mine.to_dict()['model'] == Recipe('qscraft_small').stage('craft').to_dict()['model']
+
+
+def test_stage_two_trains_on_the_tokens_that_inference_sees_whatever_its_precision(trained, clips):
+    stage = MODELS.build(Recipe('qscraft_small', trained, clips, tiny()).stage('scrabble').model)
+    stage.init_weights()
+    batch = default_collate([FramePairs(clips, size=32)[index] for index in range(16)])
+    seen = []
+    stage.roi_loss.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1]))
+    stage.network.transformer.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    for stage.precision in ('fp32', 'bf16'):
+        stage('loss', **batch)
+    exact_bags, exact_targets, bags, targets = seen
+    assert torch.equal(targets, exact_targets)
+    assert torch.equal(bags, exact_bags)
+    assert torch.equal(bags, torch.stack([stage.network.quantize(to_signed(frame)) for frame in batch['source']]))
 
 
 def test_a_stage_runs_alone(clips, tmp_path):

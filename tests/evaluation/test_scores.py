@@ -9,6 +9,7 @@ from skimage.metrics import structural_similarity
 from mmqscraft.datasets.clip_file import Clip
 from mmqscraft.evaluation.bags import rearranged, tile_origins
 from mmqscraft.evaluation.features import TIMM_INCEPTION
+from mmqscraft.evaluation.metric import ClipMetric
 from mmqscraft.evaluation.scorer import MEASURES, Scorer, summarise
 from tests.figures import Figure
 from tests.footage import dance, true_poses, write_video
@@ -59,6 +60,26 @@ def test_a_trained_model_beats_the_still_and_needs_the_right_poses(score):
     scores = score()
     shuffled = score(test_dataloader=dict(dataset=dict(shuffle_poses=True)))
     assert scores['result/person_L1'] < min(scores['repeat/person_L1'], 0.9 * shuffled['result/person_L1'])
+
+
+def test_a_run_is_tested_from_its_folder_and_the_report_names_it(score, clips, trained, tmp_path):
+    expected = score()
+    assert (expected['config'], expected['prepared with']) == ('qscraft_small', 'mediapipe')
+    assert expected['options']['model.precision'] == 'fp32'
+    elsewhere = '--data', clips, '--work-dir', tmp_path, *flags(tiny())
+    for arguments in ([trained], ['qscraft_small', trained, *elsewhere]):
+        assert mmqscraft('test', *arguments, '--out', tmp_path / 'run.json') == 0
+        scores = json.loads((tmp_path / 'run.json').read_text())
+        assert scores['result/L1'] == expected['result/L1']
+        assert scores['checkpoint'] == str(trained / 'scrabble/final.pth')
+
+
+@pytest.mark.parametrize(('prepared_with', 'warns'), [('rtmpose-m', True), ('mediapipe', False), ('labels', False)])
+def test_scoring_with_another_detector_than_the_datas_is_warned_of(detector, caplog, prepared_with, warns):
+    metric = ClipMetric(['keypoints'], detector)
+    metric.dataset_meta = {'detector': prepared_with}
+    assert metric.scorer.detector is detector
+    assert (f'poses are from {prepared_with}, but AKD and MKR are from mediapipe' in caplog.text) == warns
 
 
 def test_pose_guided_pairs_score_one_frame_a_clip(score):

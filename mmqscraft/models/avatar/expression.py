@@ -10,7 +10,7 @@ from mmqscraft.models.avatar.body import FACE_SHAPES, template
 from mmqscraft.models.avatar.face import aligned, irises_in
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import has_face
-from mmqscraft.poses.face_mesh import AROUND_EYES, EYELIDS, MOUTH, POINTS
+from mmqscraft.poses.face_mesh import AROUND_EYES, EYELIDS, MOUTH
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.smoothing import averaged
 
