@@ -118,10 +118,12 @@ def parity(recipe: Recipe) -> None:
     """Errors are relative to the CPU's result in float32."""
     for stage, pairs in (('craft', 1), ('scrabble', 4)):
         model, batch = model_and_batch(recipe, stage, pairs)
-        exact = loss_and_gradient(model, batch, torch.device('cpu'))
+        exact_loss, exact_gradient = loss_and_gradient(model, batch, torch.device('cpu'))
         with without_tf32():
-            loss, gradient = map(error, loss_and_gradient(model, batch, DEVICE), exact)
-        print(f'{stage}: the loss is off by {loss}, its gradient by {gradient}', flush=True)
+            loss, gradient = loss_and_gradient(model, batch, DEVICE)
+        print(
+            f'{stage}: the loss is off by {error(loss, exact_loss)}, its gradient by {error(gradient, exact_gradient)}'
+        )
     inference_parity(model.network, batch)
 
 
