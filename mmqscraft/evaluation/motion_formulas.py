@@ -1,7 +1,10 @@
 """The measures of generated motion."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from mmqscraft.poses.mocap.armature import Armature
 
@@ -35,6 +38,15 @@ def diversity(vectors: np.ndarray, random: np.random.Generator) -> float:
     first = random.integers(len(vectors), size=DIVERSITY_PAIRS)
     second = (first + random.integers(1, len(vectors), DIVERSITY_PAIRS)) % len(vectors)
     return float(np.linalg.norm(vectors[first] - vectors[second], axis=-1).mean())
+
+
+def multimodality(vectors: np.ndarray, conditions: Sequence[Hashable]) -> float | None:
+    """The mean distance between motions that were made for the same condition, if any were."""
+    groups = defaultdict(list)
+    for vector, condition in zip(vectors, conditions, strict=True):
+        groups[condition].append(vector)
+    spreads = [pdist(group).mean() for group in groups.values() if len(group) > 1]
+    return float(np.mean(spreads)) if spreads else None
 
 
 def bone_variation(joints: np.ndarray, armature: Armature) -> float:

@@ -15,7 +15,7 @@ from mmqscraft.poses.mocap.features import local_poses, to_features, to_joints
 from mmqscraft.poses.mocap.rigid import finished
 
 NOT_COMPARABLE = (
-    'FID, R-precision, MM-Dist and diversity are from an evaluator trained on this data: '
+    'FID, R-precision, MM-Dist, diversity and MultiModality are from an evaluator trained on this data: '
     'they are not comparable with published figures'
 )
 
@@ -43,6 +43,8 @@ class MotionMetric(BaseMetric):
                 np.array([result[f'{name}_vector'] for result in results]) for name in ('text', 'real', 'generated')
             )
             rows['result'] |= {'FID': frechet_distance(real, generated)} | _matching(texts, generated)
+            if (spread := formulas.multimodality(generated, [result['condition'] for result in results])) is not None:
+                rows['result']['MultiModality'] = spread
             rows['real'] |= _matching(texts, real)
             method += f'; {NOT_COMPARABLE}'
         return report(rows, method)
@@ -70,7 +72,7 @@ def _measured(sample: dict[str, Any]) -> dict[str, Any]:
         rows[row]['distances'] = formulas.stickman_distances(local_poses(features, armature), drawn, chosen)
     first, last = windows(torch.tensor([len(real)]))[0].numpy()[given].T
     vectors = {key: value for key, value in sample.items() if key.endswith('_vector')}
-    return {'rows': rows, 'outside': (chosen < first) | (chosen > last), **vectors}
+    return {'rows': rows, 'outside': (chosen < first) | (chosen > last), 'condition': sample['condition'], **vectors}
 
 
 def _matching(texts: np.ndarray, motions: np.ndarray) -> dict[str, float]:

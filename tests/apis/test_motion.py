@@ -52,6 +52,10 @@ def test_a_stickman_is_struck_in_its_window_on_the_side_that_it_was_drawn(maker,
     assert y < nose[1] < pose[JOINT['right_wrist'], 1]
 
 
+def test_every_condition_may_be_none(maker):
+    assert maker.make(None, None, None, None, seconds=1).body.joints.shape == (20, 22, 3)
+
+
 def test_the_seed_alone_tells_motions_apart(maker):
     first, again, other = (maker.make('a person dances', seconds=2, seed=seed).body.joints for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)

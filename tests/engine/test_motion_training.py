@@ -9,6 +9,7 @@ from mmqscraft.datasets.motions.actions import performance
 from mmqscraft.datasets.motions.captions import mirrored
 from mmqscraft.datasets.motions.clips import Motions, MotionSamples
 from mmqscraft.errors import UserError
+from mmqscraft.evaluation.motion_metric import MotionMetric
 from mmqscraft.models.model_file import load_motion_model
 from mmqscraft.poses.mocap.armature import HUMANML3D, KIT
 from mmqscraft.poses.mocap.bvh import bvh_text
@@ -102,6 +103,7 @@ def test_the_small_recipe_trains_on_bvh_resumes_tests_exports_and_moves(captured
     assert np.isfinite(
         [scores[f'result/{name}'] for name in ('StiSim', 'ORE', 'FID', 'R@3', 'MM-Dist', 'diversity')]
     ).all()
+    assert 'result/MultiModality' in scores
     assert 'not comparable with published' in scores['method']
     assert mmqscraft('export', whole, '--out', model := tmp_path / 'model.safetensors') == 0
     assert 0.8 < load_motion_model(model).network.standardiser.mean[3] < 1  # The pelvis's height.
@@ -181,3 +183,39 @@ def test_stickmen_come_from_their_windows_of_the_motion_as_it_is_trained_on(capt
         np.testing.assert_array_equal(sample['poses'], local_poses(sample['motion'][sample['frames']], HUMANML3D))
     assert np.mean([bool(sample['caption']) for sample in samples]) == pytest.approx(0.7, abs=0.05)
     assert np.mean([sample['given'] for sample in samples]) == pytest.approx(0.49, abs=0.05)
+
+
+@pytest.mark.parametrize('ranks', [4, 8])
+def test_every_rank_sees_short_and_long_motions(ranks):
+    dataset = MotionSamples(root=None, split='train', count=16)
+    shortest, longest = np.quantile([len(clip.features) for clip in dataset.recordings], [0.25, 0.75])
+    for rank in range(ranks):
+        lengths = [dataset[index]['length'] for index in range(rank, 30 * ranks, ranks)]
+        assert min(lengths) < shortest < longest < max(lengths)
+
+
+def test_takes_of_an_action_stay_on_one_side_of_the_split_as_files_are_added(tmp_path):
+    text = bvh_text(*fitted(performance(0)[1][:13], HUMANML3D))
+
+    def held_out_after_adding(names):
+        for name in names:
+            (tmp_path / f'{name}.bvh').write_text(text)
+            (tmp_path / f'{name}.txt').write_text('a person stands')
+        return {clip.name for clip in Motions(tmp_path, 'test').recordings}
+
+    held_out = held_out_after_adding(f'{action}_{take:02}' for action in 'abcdefghijklmnopqrst' for take in (1, 2))
+    assert held_out == {f'{name[0]}_{take:02}' for name in held_out for take in (1, 2)}
+    assert held_out_after_adding(['A first']) - {'A first'} == held_out
+
+
+@pytest.mark.parametrize(('spread', 'expected'), [(0, 0), (1, 2**0.5)])
+def test_multimodality_is_the_distance_between_motions_for_one_condition(spread, expected):
+    motion = to_features(performance(0)[1][:20], HUMANML3D)
+    frames = np.array([2, 10, 17])
+    same = dict(real=motion, generated=motion, armature=HUMANML3D, given=frames > 0, frames=frames, chosen=frames)
+    metric = MotionMetric()
+    for recording, repeat in np.ndindex(2, 3):
+        vector = np.append(spread * np.eye(3)[repeat], 5 * recording)
+        vectors = {f'{name}_vector': vector for name in ('text', 'real', 'generated')}
+        metric.process(None, [same | vectors | dict(condition=(recording, 'a person stands'))])
+    assert metric.compute_metrics(metric.results)['result/MultiModality'] == pytest.approx(expected)

@@ -147,6 +147,23 @@ def test_units_the_up_axis_and_the_texts_form_do_not_matter(tmp_path, kick):
         np.testing.assert_allclose(read_take(written(tmp_path, text)).joints, clean, atol=1e-3)
 
 
+@pytest.mark.parametrize('seed', [0, WALK, SIDESTEP, KICK])
+def test_a_motion_with_z_up_stands_though_its_rest_pose_has_y_up(tmp_path, seed):
+    body = fitted(performance(seed)[1], HUMANML3D)
+    clean = read_take(written(tmp_path, bvh_text(*body))).joints
+    tip = Rotation.from_euler('x', 90, degrees=True)
+    text = bvh_text(HUMANML3D, body.offsets, tip.apply(body.path), [tip * body.turns[0], *body.turns[1:]])
+    np.testing.assert_allclose(read_take(written(tmp_path, text)).joints, clean, atol=1e-3)
+
+
+@pytest.mark.parametrize('degrees', [90, -90])
+@pytest.mark.parametrize('feet', [-1, 0, 2])
+def test_a_person_who_lies_on_the_floor_is_left_lying(tmp_path, degrees, feet):
+    joints = performance(0)[1] @ Rotation.from_euler('x', degrees, degrees=True).as_matrix().T
+    joints += (0, 0.03 - joints[..., 1].min(), feet)
+    assert read_take(written(tmp_path, bvh_text(*fitted(joints, HUMANML3D)))).joints[..., 1].max() < 0.5
+
+
 @pytest.mark.parametrize('miscount', [-1, 1])
 def test_a_count_of_frames_that_is_off_by_one_does_not_matter(tmp_path, kick, miscount):
     text = re.sub(r'Frames: \d+', f'Frames: {len(kick.path) + miscount}', bvh_text(*kick))

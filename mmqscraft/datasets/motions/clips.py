@@ -94,7 +94,9 @@ class MotionSamples(Motions):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         random = np.random.default_rng(index)
-        place = (index // self.batch % LENGTH_BANDS + random.random()) / LENGTH_BANDS
+        # Ranks take indices in turn, so bands in turn would leave each rank with one.
+        band = np.random.default_rng([index // self.batch, 1]).integers(LENGTH_BANDS)
+        place = (band + random.random()) / LENGTH_BANDS
         _, motion, captions = self.recordings[self.by_length[int(place * len(self.by_length))]]
         motion = self._cropped(motion, random)
         has_text, has_stickmen, *kept = random.random(2 + SLOTS) < self.chance
@@ -129,8 +131,12 @@ class HeldOutMotions(Motions):
         return self.repeats * len(self.recordings)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        _, motion, captions = self.recordings[index % len(self.recordings)]
+        recording = index % len(self.recordings)
+        _, motion, captions = self.recordings[recording]
         motion = motion[:MAX_FRAMES]
         caption = captions[int(np.random.default_rng(index).integers(len(captions)))]
         frames = (TEST_PLACES * len(motion)).astype(int)
-        return self.sample(motion, caption, frames, np.full(SLOTS, self.stickmen)) | {'index': index}
+        return self.sample(motion, caption, frames, np.full(SLOTS, self.stickmen)) | {
+            'index': index,
+            'recording': recording,
+        }

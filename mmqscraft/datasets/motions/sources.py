@@ -1,6 +1,9 @@
 """Captioned motions from HumanML3D, KIT-ML, a folder of BVH files, or our own actions."""
 
 import logging
+import os
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -54,14 +57,19 @@ def _lines(path: Path) -> list[str]:
     return [line.strip() for line in read_text(path, MAX_TEXT_BYTES).splitlines() if line.strip()]
 
 
+def _is_held_out(name: str) -> bool:
+    """One name in ten. It depends on no other file, and the takes of one action (`walk_01`, `walk_02`) go together."""
+    action = re.sub(r'(?<=.)[-_. (]*(take)?[-_. ]*(?<!\d)\d+\)?$', '', name.casefold())
+    return zlib.crc32(os.fsencode(action)) % 10 == 0
+
+
 def _captured(root: Path, split: str, mirror: bool) -> Iterator[Recording]:
     if not root.is_dir():
         raise UserError(f'{root}: not a folder of motions')
     if (root / 'train').is_dir():
         paths = listing(existing(root / split), ['.bvh'])
-    else:  # One file in ten is held out.
-        paths = listing(root, ['.bvh'])
-        paths = [path for index, path in enumerate(paths) if (index % 10 == 1) == (split != 'train')]
+    else:
+        paths = [path for path in listing(root, ['.bvh']) if _is_held_out(path.stem) == (split != 'train')]
     for path in paths:
         text = path.with_suffix('.txt')
         if not text.is_file() or not (captions := _lines(text)):

@@ -139,6 +139,6 @@ class DiffusionStage(MotionStage):
         return [
             {name: column[row].cpu().numpy() for name, column in columns.items()}
             | {name: motion[row, :length].cpu().numpy() for name, motion in motions.items()}
-            | {'armature': network.armature}
+            | {'armature': network.armature, 'condition': (int(batch['recording'][row]), batch['caption'][row])}
             for row, length in enumerate(lengths.tolist())
         ]

@@ -24,6 +24,7 @@ MAX_DISTANCE = 100_000  # In metres, from the origin.
 # A first step of at least this many metres, and this many times any of the next few, is no movement of the person's.
 CALIBRATION_JUMP = 0.1
 CALIBRATION_RATIO = 4
+ON_THE_FLOOR = (-0.02, 0.1)  # Heights of the lowest joint, in metres.
 _HELPERS = {'twist', 'roll', 'ik', 'pole', 'target'}
 
 
@@ -114,12 +115,21 @@ def _standard(joints: np.ndarray, capture: Capture) -> np.ndarray:
         raise ValueError(f'the person is further from its origin than the limit of {MAX_DISTANCE // 1000} km')
     if _starts_with_calibration(joints):
         joints = joints[1:]
-    extent = np.ptp([node.offset for node in capture.nodes], axis=0)
-    upright = np.abs((joints[:, HUMANML3D.joints.index('head')] - joints[:, 0]).mean(0))
-    if upright.argmax() == 2 and extent[2] > extent[1]:  # As Blender writes it.
+    if _has_z_up(joints, capture):
         joints = joints[..., [0, 2, 1]] * (1, 1, -1)
     floor = np.percentile(joints[..., 1].min(1), 10)
     return joints - (0, floor, 0)
+
+
+def _has_z_up(joints: np.ndarray, capture: Capture) -> bool:
+    """A trunk along z stands if the rest pose has z up too, as Blender writes it, or if the floor is across z."""
+    trunk = (joints[:, HUMANML3D.joints.index('head')] - joints[:, 0]).mean(0)
+    if np.abs(trunk).argmax() != 2:
+        return False
+    extent = np.ptp([node.offset for node in capture.nodes], axis=0)
+    lowest = joints.min(1)
+    off_the_floor = np.abs(lowest - lowest.clip(*ON_THE_FLOOR)).mean(0)
+    return extent[2] > extent[1] or (trunk[2] > 0 and off_the_floor[2] < off_the_floor[1])
 
 
 def _starts_with_calibration(joints: np.ndarray) -> bool:
