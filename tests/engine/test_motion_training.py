@@ -95,7 +95,7 @@ def test_the_small_recipe_trains_on_bvh_resumes_tests_exports_and_moves(captured
     assert same_weights(final, weights_of(broken / 'motion/final.pth'))
     assert final['network.stickman_encoder.head.weight'].equal(stickman['encoder.head.weight'])
     scores = tmp_path / 'scores.json'
-    repeats = flags({'test_dataloader.dataset.repeats': 16})
+    repeats = flags({'test_dataloader.dataset.repeats': 32})
     assert (
         mmqscraft('test', 'stickmotion_small', '--data', captured, '--work-dir', whole, '--out', scores, *repeats) == 0
     )
@@ -166,7 +166,8 @@ def test_data_that_does_not_fit_is_named(tmp_path, captured, capfd):
 
 
 def test_a_mirror_image_swaps_the_sides_of_the_motion_and_of_its_caption(captured):
-    plain, flipped = Motions(captured, 'train', mirror=True).recordings[4:6]  # A sidestep.
+    clips = {clip.name: clip for clip in Motions(captured, 'train', mirror=True).recordings}
+    plain, flipped = clips['3'], clips['3 mirrored']  # A sidestep.
     assert plain.features[:, 1].sum() == pytest.approx(-flipped.features[:, 1].sum())
     assert ('left' in plain.captions[0]) == ('right' in flipped.captions[0]) != ('right' in plain.captions[0])
     assert (
