@@ -1,7 +1,8 @@
 """The avatar as a `Renderer`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import count
 from typing import ClassVar
 
 import cv2
@@ -14,7 +15,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.copies import on_build
 from mmqscraft.models.avatar.drawing import Drawing
-from mmqscraft.models.avatar.expression import Expressions
+from mmqscraft.models.avatar.expression import Expression, Expressions
 from mmqscraft.models.avatar.figure import Figure, fit_figure
 from mmqscraft.models.avatar.in_frame import in_frame
 from mmqscraft.models.avatar.likeness import views_like
@@ -72,17 +73,9 @@ class Avatar:
         """For each frame, the views that it is drawn from, and their shares."""
         rig = self.figure.build.rig
         skinnings = (each for postures in self.postures(motion, retarget) for each in rig.skinning(rig.pose(postures)))
-        choose = ViewChooser(self.figures)
-        performance = cache(lambda view: Performance(self.drawing(view)))
         expressions = cache(lambda view: Expressions(motion, self.figures[view]))
-
-        def moment(view: int, frame: int, skinning: np.ndarray, gap: float) -> Moment:
-            return performance(view).moment(frame, skinning, gap, expressions(view)[frame] if expression else None)
-
-        return (
-            [(moment(view, frame, skinning, gap), share) for view, share in choose(skinning, gap).items()]
-            for frame, (skinning, gap) in enumerate(zip(skinnings, [np.inf, *gaps_of(motion)], strict=True))
-        )
+        show = Show(self, lambda view, frame: expressions(view)[frame] if expression else None)
+        return map(show, skinnings, [np.inf, *gaps_of(motion)], strict=True)
 
     def layer(self, moments: list[tuple[Moment, float]], setting: Setting = ON_PHOTO) -> Layer:
         if setting.alone:
@@ -106,6 +99,23 @@ class Avatar:
         if still is not None:
             self.stillness.restore(pixels, left, top, still)
         return Layer(pixels, left, top)
+
+
+class Show:
+    """An avatar's moments, one frame at a time. `expression` is given the numbers of a view and of a frame."""
+
+    def __init__(self, avatar: Avatar, expression: Callable[[int, int], Expression | None]) -> None:
+        self.choose = ViewChooser(avatar.figures)
+        self.performance = cache(lambda view: Performance(avatar.drawing(view)))
+        self.expression = expression
+        self.frames = count()
+
+    def __call__(self, skinning: np.ndarray, gap: float) -> list[tuple[Moment, float]]:
+        frame = next(self.frames)
+        return [
+            (self.performance(view).moment(frame, skinning, gap, self.expression(view, frame)), share)
+            for view, share in self.choose(skinning, gap).items()
+        ]
 
 
 class AvatarRenderer(Avatar):

@@ -1,0 +1,32 @@
+"""Following one person through a camera's pictures, each as it comes."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from mmqscraft.media.photo import size_of
+from mmqscraft.media.video import DEFAULT_FPS, Frame
+from mmqscraft.poses.motion import Motion, stacked
+from mmqscraft.poses.skeleton import body_size
+from mmqscraft.tracking.crowds import SEARCH_WHILE_EMPTY
+from mmqscraft.tracking.details import DetailTracker
+from mmqscraft.tracking.detectors.base import Detection, PoseDetector, distinct
+
+
+def track_live(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[tuple[float, Motion | None]]:
+    """Each picture's time, and its landmarks as one frame. The largest person is followed until they are lost."""
+    people: list[Detection] = []
+    last_search = -np.inf
+    with DetailTracker() as details:
+        for time, image in frames:
+            people = distinct(detector.estimate(image, [person.region for person in people[:1]]))
+            if not people and time - last_search >= SEARCH_WHILE_EMPTY:
+                last_search = time
+                people = sorted(distinct(detector.search(image, [])), key=lambda person: -body_size(person.pose))
+            if not people:
+                yield time, None
+                continue
+            body = {'keypoints': people[0].pose, **people[0].extras}
+            arrays = stacked([{**body, **details(image, body)}])
+            frame = Motion('the camera', arrays['keypoints'], np.zeros(1), 1 / DEFAULT_FPS, size_of(image))
+            yield time, frame.with_arrays(arrays)
