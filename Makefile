@@ -3,7 +3,7 @@ PYTHON ?= python3.15
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode
 
-.PHONY: demo test lint install constraints
+.PHONY: demo web test lint browser install constraints
 
 # The names reach the shell as variables, so that quotes, spaces and dollars in them stay text.
 override PHOTO := $(value PHOTO)
@@ -19,13 +19,23 @@ else
 		-- "$${PHOTO:?is needed with VIDEO}" "$${VIDEO:?is needed with PHOTO}"
 endif
 
-test: lint
+web: .venv/plain
+	$(BIN)/mmqscraft web
+
+test: lint browser
 	$(BIN)/python -m pytest -n 2
 
 lint: .venv/everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The page's tests use the Chromium on PATH. If there is none, root on Debian installs that, and others Playwright's.
+browser: .venv/everything
+	@if command -v chromium > /dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then \
+		apt-get update -qq && apt-get install -qqy --no-install-recommends chromium fonts-dejavu-core; \
+	else $(BIN)/playwright install --no-shell chromium; fi
 
 install: .venv/everything
 

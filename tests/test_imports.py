@@ -83,3 +83,8 @@ def test_among_the_models_only_training_stages_reach_openmmlab():
     models = {module for module in reaching if module.startswith('mmqscraft.')}
     assert 'mmqscraft.models.layered.stage' in models
     assert {module for module in models if not re.search(r'\.stage\w*$', module)} == set()
+
+
+def test_the_page_reaches_the_rest_only_through_apis():
+    reached = {name for module, names in IMPORTS.items() if module.startswith('mmqscraft.web') for name in names}
+    assert {name.split('.')[1] for name in reached & SOURCES.keys()} == {'web', 'apis', 'errors', 'files'}

@@ -107,9 +107,14 @@ class Animator:
         """Everyone in the photo, from left to right. It is quick beside `prepare_photo`."""
         return describe(Gathering(read_photo(photo), self.detector, name_of(photo)), self.renderer_type.details)
 
-    def prepare_photo(self, photo: Picture, *, person: Choice = None, **choices: Any) -> PreparedPhoto:
-        """Does all the work that needs no driver. `choices` are the other fields of `PhotoChoices`."""
-        return self._prepared(photo, PhotoChoices(person, **choices))
+    def prepare_photo(
+        self, photo: Picture, *, person: Choice = None, for_cropping: bool = False, **choices: Any
+    ) -> PreparedPhoto:
+        """Does all the work that needs no driver. `choices` are the other fields of `PhotoChoices`.
+
+        `for_cropping` keeps more pixels than a `size` needs, as `animate` does when it is given a `frame`.
+        """
+        return self._prepared(photo, PhotoChoices(person, **choices), for_cropping)
 
     def prepare_driver(self, driver: Driver, *, progress: Progress | None = None, **choices: Any) -> PreparedDriver:
         """Finds the motion. `choices` are the fields of `DriverChoices`."""

@@ -52,7 +52,7 @@ def write_drawn_video(draw: Callable[[float], np.ndarray], path: Path, seconds: 
 def demo(out: PathLike, progress: Progress = False) -> Path:
     """Animates a rendered person from one photo, through a full turn. Leaves all that it used in `out`."""
     folder = _demo_folder(out, [PHOTO, DRIVER])
-    return _animate(folder, Animator(progress=progress), _photo(PHOTO_LOOK, 512), _turning_dance)
+    return _animate(folder, Animator(progress=progress), _photo(PHOTO_LOOK, 512), turning_dance)
 
 
 def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progress: bool = False) -> Path:
@@ -71,7 +71,7 @@ def training_tour(out: PathLike, options: Mapping[str, Any] | None = None, progr
     return _animate(folder, animator, _photo(TOUR_LOOKS[0], 256), Dance(DANCE, TOUR_TURNING).posture)
 
 
-def _turning_dance(time: float) -> np.ndarray:
+def turning_dance(time: float) -> np.ndarray:
     posture = Dance(DANCE, turning=0.15).posture(time)
     posture[0, 0] += np.pi * (1 - np.cos(np.interp(time, TURN, (0, np.pi))))
     return posture

@@ -31,6 +31,7 @@ lazy from mmqscraft.engine.tables import reproduce as reproduce_table
 lazy from mmqscraft.evaluation.bags import draw_bags
 lazy from mmqscraft.models.model_file import export as export_model
 lazy from mmqscraft.poses.mocap.camera import Camera
+lazy from mmqscraft.web.server import serve
 
 
 def demo(args: Namespace) -> None:
@@ -58,6 +59,11 @@ def animate(args: Namespace) -> None:
         return
     path = animator.animate(args.photo, args.driver, args.out, comparison=args.comparison, **choices)
     print(f'Wrote {path}')
+
+
+def web(args: Namespace) -> None:
+    """Open a page on this computer to animate, draw and go live."""
+    serve(args.folder, args.host, args.port, browser=not args.no_browser)
 
 
 def fit(args: Namespace) -> None:

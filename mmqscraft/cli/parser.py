@@ -76,6 +76,12 @@ def build_parser() -> argparse.ArgumentParser:
         help="int8 is for the paper's model on a CPU",
     )
 
+    web = command(commands.web)
+    web.add_argument('--folder', default='~/.mmqscraft/web', metavar='DIR', help='for results; default: %(default)s')
+    web.add_argument('--host', default='127.0.0.1', help='0.0.0.0 lets other computers in, if they have the token')
+    web.add_argument('--port', type=int, default=8470, help='default: %(default)s; 0 is any that is free')
+    web.add_argument('--no-browser', action='store_true', help='only print the address')
+
     fit = command(commands.fit)
     fit.add_argument('videos', nargs='+', help='videos, or folders of videos or of frames')
     fit.add_argument(

@@ -1,0 +1,77 @@
+// Draw: a sentence and stick figures become a motion.
+
+import { Refusal, get, post } from './api.js';
+import { $, clearErrors, element, setList, setStatus, showError } from './dom.js';
+import { picker } from './driver.js';
+import { showMotion } from './figure.js';
+import { Pad } from './pad.js';
+
+const form = $('#sketch');
+const root = $('#take');
+const pads = ['start', 'middle', 'end'].map((slot) => new Pad(slot));
+let take = null;
+let latest = null;
+let offered = null;
+
+/** The suggestions need the motion model, so they are asked for only when the view is opened. */
+export function offerSuggestions() {
+  offered ??= (async () => {
+    const poses = await get('poses');
+    for (const pad of pads) pad.offer(poses);
+    $('#actions').replaceChildren(...(await get('actions')).map((action) => element('option', { value: action })));
+  })().catch((error) => showError(error, form));
+}
+
+export const current = () => ({ text: $('#text').value, strokes: pads.map((pad) => pad.strokes) });
+
+export function restore({ text, strokes }) {
+  $('#text').value = text;
+  for (const [index, pad] of pads.entries()) if (strokes[index].length) pad.set(strokes[index]);
+}
+
+async function sketchOf(seed) {
+  const sketch = { text: $('#text').value.trim() || null, seconds: Number($('#seconds').value) || null, seed };
+  for (const pad of pads) sketch[pad.slot] = await pad.upload();
+  if (!sketch.text && !pads.some((pad) => sketch[pad.slot])) throw new Refusal('Write a sentence or draw a pose.', 'text');
+  return sketch;
+}
+
+async function make(seed) {
+  const attempt = (latest = {});
+  clearErrors(form);
+  setStatus(root, 'Making the motion', { busy: true });
+  try {
+    const sketch = await sketchOf(seed);
+    const made = await post('motions', sketch);
+    if (attempt === latest) show({ sketch, ...made });
+  } catch (error) {
+    if (attempt !== latest) return;
+    setStatus(root);
+    showError(error, form);
+  }
+}
+
+function show(made) {
+  take = made;
+  const strikes = Object.entries(take.strikes);
+  const told = [
+    take.plan,
+    ...strikes.map(([slot, { time }]) => `${slot} pose at ${time.toFixed(1)} s`),
+  ];
+  setStatus(root, `Take ${take.sketch.seed + 1}: ${told.filter(Boolean).join(' · ')}`);
+  setList($('.notes', root), strikes.map(([, { miss }]) => miss).filter(Boolean));
+  showMotion(take);
+  $('#retake').disabled = $('#use-take').disabled = false;
+  root.scrollIntoView({ block: 'nearest' });
+}
+
+$('#pads').append(...pads.map((pad) => pad.root));
+form.addEventListener('submit', (event) => {
+  event.preventDefault();
+  make(0);
+});
+$('#retake').addEventListener('click', () => make(take.sketch.seed + 1));
+$('#use-take').addEventListener('click', () => {
+  picker.choose(take.driver, { sketch: take.sketch });
+  location.hash = 'animate';
+});
