@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from mmqscraft.compositing.plate import filled
+from mmqscraft.compositing.survey import Survey
 from mmqscraft.files import PathLike
 from mmqscraft.media.video import Video, VideoFile
 from mmqscraft.media.writers import Timeline
 from mmqscraft.models.renderer import Renderer
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.skeleton import found_points
+from mmqscraft.progress import Progress
 from mmqscraft.tracking.portrait import Portrait
 
 
@@ -68,6 +70,7 @@ class PreparedDriver:
     video: Video | None = None
     sound: VideoFile | None = None
     files: Sequence[PathLike] = ()
+    _surveys: list[Survey] = field(default_factory=list, repr=False, compare=False)  # One, once it has been needed.
 
     @property
     def motion(self) -> Motion:
@@ -77,7 +80,14 @@ class PreparedDriver:
     def timeline(self) -> Timeline:
         return Timeline(self.motion.times, self.motion.duration, self.sound)
 
-    def left_to_right(self, count: int) -> list[Motion]:
-        """So many of the most prominent, as they stand at the start. If there are too few, they drive several each."""
-        motions = sorted(self.motions[:count], key=lambda motion: np.median(found_points(motion.keypoints[0])[:, 0]))
-        return [motions[number * len(motions) // count] for number in range(count)]
+    def survey(self, progress: Progress) -> Survey:
+        """For taking the driver's place. It is made once, for any number of photos."""
+        if not self._surveys:
+            assert self.video is not None
+            self._surveys.append(Survey(self.video, self.motions, progress))
+        return self._surveys[0]
+
+    def left_to_right(self, count: int) -> list[int]:
+        """The numbers of so many of the most prominent motions, as they start. If too few, each drives several."""
+        order = np.argsort([np.median(found_points(motion.keypoints[0])[:, 0]) for motion in self.motions[:count]])
+        return [int(order[place * len(order) // count]) for place in range(count)]

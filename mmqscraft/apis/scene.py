@@ -10,6 +10,7 @@ lazy import cv2
 
 from mmqscraft.apis.choices import SceneChoices
 from mmqscraft.apis.prepared import PreparedDriver, PreparedPhoto
+from mmqscraft.apis.replacing import InDriver
 from mmqscraft.apis.staging import InPhoto, Staging, Take
 from mmqscraft.compositing.backgrounds import Background, Scenery
 from mmqscraft.compositing.comparison import Comparison
@@ -44,13 +45,13 @@ class Scene:
     def poses(self) -> np.ndarray:
         """The (T, BODY, 3) skeleton that the comparison shows, in the photo's pixels."""
         portrait = self.photo.portrait
-        motion = self.driver.left_to_right(len(self.photo.actors))[0]
+        motion = self.driver.motions[self.driver.left_to_right(len(self.photo.actors))[0]]
         return poses_on_photo(motion, portrait.image, portrait.keypoints, self.choices.retarget)
 
     def frames(self, progress: Progress = False) -> Iterator[np.ndarray]:
         """(H, W, 3) RGB frames, made as they are taken; on a transparent background, RGBA with straight alpha."""
         view = self._framing.view
-        takes = self._staging.takes(view)
+        takes = self._staging.takes(view, progress)
         return_freed_memory()
         corners = self._framing.corners.tolist()
         frames = (self._frame(take, corner, view[:2]) for take, corner in zip(takes, corners, strict=True))
@@ -72,6 +73,8 @@ class Scene:
 
     @cached_property
     def _staging(self) -> Staging:
+        if self.background is Scenery.DRIVER:
+            return InDriver(self.photo, self.driver, self.choices)
         return InPhoto(self.photo, self.driver, self.choices, self.background)
 
     @cached_property

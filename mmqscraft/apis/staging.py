@@ -1,11 +1,10 @@
-"""The two places where the actors can perform: in their own photo, and in the driver's video."""
+"""A place where the actors can perform, and the usual one: their own photo."""
 
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Protocol
 
 import numpy as np
-lazy import cv2
 
 from mmqscraft.apis.choices import SceneChoices
 from mmqscraft.apis.prepared import PreparedDriver, PreparedPhoto
@@ -16,6 +15,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.models.renderer import Setting
 from mmqscraft.poses.limbs import body_heights
 from mmqscraft.poses.skeleton import JOINT
+from mmqscraft.progress import Progress
 from mmqscraft.tracking.portrait import Portrait
 
 BESIDE = 0.03  # In heights. A bystander who is no nearer than this is behind.
@@ -30,7 +30,7 @@ class Staging(Protocol):
     def boxes(self) -> np.ndarray:
         """(actors, T, 4): what must stay in view."""
 
-    def takes(self, view: Box) -> Iterator[Take]:
+    def takes(self, view: Box, progress: Progress) -> Iterator[Take]:
         """Each background fills the view."""
 
 
@@ -42,7 +42,8 @@ class InPhoto:
         self.choices = choices
         self.background = background
         self.times = driver.motion.times
-        self.roles = list(zip(photo.actors, driver.left_to_right(len(photo.actors)), strict=True))
+        motions = (driver.motions[number] for number in driver.left_to_right(len(photo.actors)))
+        self.roles = list(zip(photo.actors, motions, strict=True))
         self.size = size_of(photo.portrait.image)
         self.grounded = not all(actor.portrait.shows_feet for actor in photo.actors)
 
@@ -51,7 +52,7 @@ class InPhoto:
         joints = (actor.renderer.joints(motion, self.choices.retarget) for actor, motion in self.roles)
         return np.stack([body_boxes(each, floor) for each in joints])
 
-    def takes(self, view: Box) -> Iterator[Take]:
+    def takes(self, view: Box, progress: Progress) -> Iterator[Take]:
         setting = Setting(view, alone=self.background is not Scenery.PHOTO)
         choices = self.choices
         layers = [
@@ -59,9 +60,7 @@ class InPhoto:
         ]
         bystanders = [] if setting.alone else self.photo.bystanders
         people = [*(actor.portrait for actor in self.photo.actors), *bystanders]
-        ranks = nearness(np.stack([each.pose for each in people])[:, None], all(each.shows_feet for each in people))[
-            :, 0
-        ]
+        ranks = nearness(np.stack([each.pose for each in people]))
         ranks[len(layers) :] -= BESIDE * people[0].body_height
         furthest_actor = ranks[: len(layers)].min()
         ordered = [
@@ -85,12 +84,10 @@ class InPhoto:
         return repeat(still, len(self.times))
 
     def _cut_out(self, bystander: Portrait) -> Layer:
-        left, top, right, bottom = bystander.box
-        box = slice(top, bottom), slice(left, right)
-        opacity = np.array(bystander.mask)[box] * ~self.photo.hole[box]
-        return Layer(cv2.cvtColor(np.dstack([bystander.image[box], opacity]), cv2.COLOR_RGBA2mRGBA), left, top)
+        return Layer.cut_out(bystander.image, np.array(bystander.mask) * ~self.photo.hole)
 
 
-def nearness(poses: np.ndarray, by_feet: bool) -> np.ndarray:
-    """(people, T), of `completed` poses. On one floor, the nearer stands lower in the picture; else they are larger."""
-    return poses[:, :, _ANKLES, 1].max(-1) if by_feet else np.stack([body_heights(each) for each in poses])
+def nearness(poses: np.ndarray) -> np.ndarray:
+    """Of people's `completed` poses. On one floor, the nearer stands lower in the picture; else they are larger."""
+    ankles = poses[:, _ANKLES]
+    return ankles[..., 1].max(1) if ankles[..., 2].any(1).all() else body_heights(poses)

@@ -17,9 +17,18 @@ class Layer(NamedTuple):
     left: int
     top: int
 
+    @classmethod
+    def cut_out(cls, image: np.ndarray, opacity: np.ndarray) -> Layer:
+        left, top, width, height = cv2.boundingRect(opacity)
+        box = slice(top, top + max(height, 1)), slice(left, left + max(width, 1))
+        return cls(cv2.cvtColor(np.dstack([image[box], opacity[box]]), cv2.COLOR_RGBA2mRGBA), left, top)
+
+    def shifted(self, across: int, down: int) -> Layer:
+        return Layer(self.pixels, self.left + across, self.top + down)
+
     def scaled(self, scale: float) -> Layer:
         """About the picture's corner, to a fraction of a pixel, or the person would shiver."""
-        if not self.pixels.size:
+        if scale == 1 or not self.pixels.size:
             return self
         height, width = self.pixels.shape[:2]
         left = math.floor(self.left * scale)

@@ -1,5 +1,6 @@
 """Carrying known values smoothly into the unknown, by push and pull."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -12,3 +13,13 @@ def spread(values: Tensor, weights: Tensor) -> Tensor:
     sums = F.avg_pool2d(torch.cat([values * weights, weights], 1), 2, ceil_mode=True)
     coarse = spread(sums[:, :-1] / sums[:, -1:].clamp(min=1e-8), (4 * sums[:, -1:]).clamp(max=1))
     return F.interpolate(coarse, values.shape[-2:], mode='bilinear').lerp(values, weights)
+
+
+def carried_on(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(H, W, C) values where they are known, and elsewhere a smooth blend of the nearest."""
+    return spread(as_tensor(values), as_tensor(known))[0].permute(1, 2, 0).numpy()
+
+
+def as_tensor(picture: np.ndarray) -> Tensor:
+    """(1, C, H, W) floats, from (H, W, C) or (H, W) values."""
+    return torch.from_numpy(np.atleast_3d(np.ascontiguousarray(picture, np.float32))).permute(2, 0, 1)[None]

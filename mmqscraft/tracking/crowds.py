@@ -19,6 +19,11 @@ CUT_RATIO = 4
 
 
 def detect_crowds(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[tuple[Frame, list[Landmarks]]]:
+    for frame, people in detections(frames, detector):
+        yield frame, [{'keypoints': person.pose, **person.extras} for person in people]
+
+
+def detections(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[tuple[Frame, list[Detection]]]:
     people: list[Detection] = []
     last_search = last_seen = -np.inf
     is_cut = _CutWatcher()
@@ -39,7 +44,7 @@ def detect_crowds(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[t
                 last_search = time
             if people:
                 last_seen = time
-            yield (time, image), [{'keypoints': person.pose, **person.extras} for person in people]
+            yield (time, image), people
 
 
 class _CutWatcher:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
 
-from mmqscraft.compositing.spread import spread
+from mmqscraft.compositing.spread import carried_on
 
 # In metres: how far the true edge may be from the mask's, and at the hair.
 EDGE, HAIR_EDGE = 0.006, 0.016
@@ -50,10 +49,3 @@ def matte_of(image: np.ndarray, mask: np.ndarray, hair: np.ndarray, scale: float
     colours = np.where((signed > 0)[..., None], pixels, person)
     colours[band] = near + ((alpha[:, None] - 0.4) / 0.5).clip(0, 1) * (unmixed - near)
     return Matte(opacity, colours.round().clip(0, 255).astype(np.uint8))
-
-
-def carried_on(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(H, W, C) values where they are known, and elsewhere a smooth blend of the nearest."""
-    weights = known.astype(np.float32)
-    filled = spread(torch.from_numpy(values).permute(2, 0, 1)[None], torch.from_numpy(weights)[None, None])
-    return filled[0].permute(1, 2, 0).numpy()

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
+from mmqscraft.compositing.spread import carried_on
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.expression import Expression
-from mmqscraft.models.avatar.matte import carried_on
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 
 COLUMNS = 21

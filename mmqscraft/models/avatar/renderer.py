@@ -1,6 +1,6 @@
 """The avatar as a `Renderer`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import count
 from typing import ClassVar
@@ -24,6 +24,8 @@ from mmqscraft.models.avatar.people_file import People
 from mmqscraft.models.avatar.performance import Moment, Performance
 from mmqscraft.models.avatar.posing import STRETCH, gaps_of
 from mmqscraft.models.avatar.retarget import retargeted
+from mmqscraft.models.avatar.skeleton import ACROSS
+from mmqscraft.models.avatar.stand_in import stood_in
 from mmqscraft.models.avatar.stillness import Stillness
 from mmqscraft.models.avatar.views import ViewChooser
 from mmqscraft.models.renderer import ON_PHOTO, RenderOptions, Setting
@@ -33,6 +35,8 @@ from mmqscraft.tracking.portrait import Portrait
 
 HOLE_MARGIN = 0.012  # Metres around the matte, for its fringe.
 EDGE_MARGIN = 3  # Pixels around the mesh, for its smoothed edges.
+FINEST = 600  # Pixels a metre. A stand-in who is shown smaller is drawn at most so large, and shrunk.
+ASIDE = 20  # Metres from the photo at which a stand-in is drawn, so that no part seems to have stayed still.
 
 
 class Avatar:
@@ -53,7 +57,24 @@ class Avatar:
         self, motion: Motion, retarget: bool, expression: bool = True, setting: Setting = ON_PHOTO
     ) -> Iterator[Layer]:
         keep_freed_memory()
-        return in_parallel(partial(self.layer, setting=setting), self._moments(motion, retarget, expression))
+        moments = self._moments(motion, self.postures(motion, retarget), expression)
+        return in_parallel(partial(self.layer, setting=setting), moments)
+
+    def stand_ins(self, motion: Motion, expression: bool = True) -> Iterator[Layer]:
+        """In the motion's own frame, where its person is and as large."""
+        assert motion.size is not None
+        keep_freed_memory()
+        with small_matrices():
+            postures, shown_scale = stood_in(motion, self.figure)
+        scale = max(shown_scale, min(self.scale, FINEST))
+        left = round(ASIDE * scale)
+        postures[:, 0, ACROSS] += left / scale
+        width, height = np.ceil(np.multiply(motion.size, scale / shown_scale)).astype(int).tolist()
+        setting = Setting((left, 0, left + width, height))
+        return in_parallel(
+            lambda moments: self.layer(moments, setting, scale).shifted(-left, 0).scaled(shown_scale / scale),
+            self._moments(motion, np.array_split(postures, len(postures) // STRETCH + 1), expression),
+        )
 
     def joints(self, motion: Motion, retarget: bool) -> np.ndarray:
         rig = self.figure.build.rig
@@ -69,21 +90,26 @@ class Avatar:
             postures = retargeted(motion, figure)
         return (postures[start : start + STRETCH] for start in range(0, len(postures), STRETCH))
 
-    def _moments(self, motion: Motion, retarget: bool, expression: bool) -> Iterator[list[tuple[Moment, float]]]:
+    def _moments(
+        self, motion: Motion, parts: Iterable[np.ndarray], expression: bool
+    ) -> Iterator[list[tuple[Moment, float]]]:
         """For each frame, the views that it is drawn from, and their shares."""
         rig = self.figure.build.rig
-        skinnings = (each for postures in self.postures(motion, retarget) for each in rig.skinning(rig.pose(postures)))
+        skinnings = (each for postures in parts for each in rig.skinning(rig.pose(postures)))
         expressions = cache(lambda view: Expressions(motion, self.figures[view]))
         show = Show(self, lambda view, frame: expressions(view)[frame] if expression else None)
         return map(show, skinnings, [np.inf, *gaps_of(motion)], strict=True)
 
-    def layer(self, moments: list[tuple[Moment, float]], setting: Setting = ON_PHOTO) -> Layer:
+    def layer(
+        self, moments: list[tuple[Moment, float]], setting: Setting = ON_PHOTO, scale: float | None = None
+    ) -> Layer:
+        scale = scale or self.scale
         if setting.alone:
             moments = [(moment._replace(shadows=[]), share) for moment, share in moments]
         first = moments[0][0]
         shows_photo = first.drawing is self.drawing(0) and not setting.alone
         still = self.stillness.shares(first.shape.points) if shows_photo else None
-        corners = np.vstack([moment.corners * self.scale for moment, _ in moments])
+        corners = np.vstack([moment.corners * scale for moment, _ in moments])
         if still is not None:
             corners = np.vstack([corners, self.stillness.corners])
         box = np.concatenate([corners.min(0) - EDGE_MARGIN, corners.max(0) + EDGE_MARGIN])
@@ -91,10 +117,10 @@ class Avatar:
         left, top, right, bottom = box.clip(view[:2] * 2, view[2:] * 2).astype(int).tolist()
         if left == right or top == bottom:
             return Layer(np.zeros((0, 0, 4), np.uint8), 0, 0)
-        pixels, total = first.drawn(self.scale, (left, top, right, bottom)), moments[0][1]
+        pixels, total = first.drawn(scale, (left, top, right, bottom)), moments[0][1]
         for moment, share in moments[1:]:
             total += share
-            other = moment.drawn(self.scale, (left, top, right, bottom))
+            other = moment.drawn(scale, (left, top, right, bottom))
             cv2.addWeighted(pixels, 1 - share / total, other, share / total, 0, pixels)
         if still is not None:
             self.stillness.restore(pixels, left, top, still)

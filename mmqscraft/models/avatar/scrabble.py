@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial.distance import cdist
 
+from mmqscraft.compositing.spread import carried_on
 from mmqscraft.models.avatar import mesh
-from mmqscraft.models.avatar.matte import carried_on
 from mmqscraft.models.qscraft.quantize import Quantizer
 from mmqscraft.models.qscraft.scrabble import Scrabble
 

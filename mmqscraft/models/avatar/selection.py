@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from mmqscraft.compositing.layer import Layer, over
+from mmqscraft.compositing.spread import carried_on
 from mmqscraft.media.photo import size_of
-from mmqscraft.models.avatar.matte import carried_on
 from mmqscraft.models.avatar.renderer import Avatar
 from mmqscraft.models.avatar.takes import Still, Take
 from mmqscraft.models.avatar.views import distances, heading

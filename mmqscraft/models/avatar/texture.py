@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mmqscraft.compositing.spread import carried_on
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.body import ARMS, FEET, HANDS, LEGS, Part
 from mmqscraft.models.avatar.charts import FINER, OVERHANG, Chart
 from mmqscraft.models.avatar.masks import box_of
-from mmqscraft.models.avatar.matte import carried_on
 from mmqscraft.models.avatar.sampler import Sample, Sampler
 from mmqscraft.models.avatar.scrabble import Bag, Cloth, craft, mended, quantize
 
