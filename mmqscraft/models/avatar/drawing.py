@@ -17,6 +17,7 @@ from mmqscraft.models.avatar.morphs import express
 from mmqscraft.models.avatar.pixels import packed
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
+from mmqscraft.models.avatar.skull import slip
 from mmqscraft.poses.mocap.armature import unit
 
 # In metres.
@@ -25,8 +26,9 @@ OVERLAP = 0.02  # A surface further behind an outline than this is another one.
 VEIL_SLACK = 0.07  # How far behind the body's surface the veil still shows.
 TUCKED = 0.006  # How far the hair's mesh shrinks, to stay out of sight under the veil.
 # The cosines of the turns over which the veil fades, where it is skin and where it is hair.
-SKIN_FADES, HAIR_FADES = (0.72, 0.88), (0.5, 0.8)
+SKIN_FADES, HAIR_FADES = (0.4, 0.65), (0.3, 0.55)
 LEAST_SOFTNESS = 1.2  # Pixels.
+HEAD = JOINT['head']
 _PROBES = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])  # A triangle's corners, sides and middle.
 type Box = tuple[int, int, int, int]  # Left, top, right and bottom.
 
@@ -85,18 +87,19 @@ class Drawing:
         self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
-        head = skinning[JOINT['head'], :, :3]
+        head = skinning[HEAD, :, :3]
         # Long hair lags behind a turning head, and must pass through neither the face nor the back.
         points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], -0.7)
         veil_maps = mesh.blended(self.veil_skin, skinning)
         cosines = (unit(veil_maps[:, 2, :3]) * self.veil_views).sum(1)
+        slipped = np.tensordot(self.look.veil.slipping, slip(skinning[HEAD], self.own_skinning[HEAD]), 0)
         of_skin = mesh.ramp(cosines, *SKIN_FADES)
         return Shape(
             points=points,
             normals=unit(apply(maps[..., :3], self.normals)),
-            veil=mesh.moved(veil_maps, veil),
+            veil=mesh.moved(veil_maps + slipped, veil),
             veil_opacity=of_skin + self.look.veil.hair * (mesh.ramp(cosines, *HAIR_FADES) - of_skin),
-            head=skinning[JOINT['head']],
+            head=skinning[HEAD],
             expression=expression,
         )
 
@@ -128,7 +131,7 @@ class Drawing:
         paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
         if shape.veil_opacity.any():
             veil = look.veil
-            values = np.column_stack([veil.places, shape.veil_opacity, carried[veil.beneath, paint.LIGHT]])
+            values = np.column_stack([veil.places, shape.veil_opacity, veil.beneath @ carried[:, paint.LIGHT]])
             self._draw_veil((shape.veil - (0, 0, VEIL_SLACK)) * scale - corner, values, raster.depth, out)
         return out[..., None].view(np.uint8)
 

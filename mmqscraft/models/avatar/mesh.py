@@ -31,8 +31,12 @@ def laplacian(vertices: np.ndarray, faces: np.ndarray) -> sparse.csr_array:
     usual = np.bincount(pairs.ravel(), lengths.repeat(2), len(vertices)) / np.bincount(
         pairs.ravel(), minlength=len(vertices)
     ).clip(1)
-    weights = 0.5 * (usual[pairs].mean(1) / lengths).clip(0.3, 3) ** 2
-    links = sparse.coo_array((weights, pairs.T), (len(vertices),) * 2).tocsr()
+    return springs(pairs, 0.5 * (usual[pairs].mean(1) / lengths).clip(0.3, 3) ** 2, len(vertices))
+
+
+def springs(pairs: np.ndarray, strengths: np.ndarray, count: int) -> sparse.csr_array:
+    """The stiffness of `count` vertices, of which these pairs are tied together."""
+    links = sparse.coo_array((strengths, pairs.T), (count, count)).tocsr()
     links += links.T
     return sparse.diags_array(links.sum(1)).tocsr() - links
 

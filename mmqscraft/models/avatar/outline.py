@@ -113,7 +113,7 @@ class Outline:
             # A hem, and the ends of the hair, lie over other parts of their own region.
             distances[np.isin(body.parts[own], (Part.HAIR, Part.SKIRT)) & (np.abs(distances) > 0.03)] = np.nan
             # Ears and the neck do not reach out for hair.
-            distances[(body.parts[own] == Part.HEAD) & (body.scalp[own] < 0.5) & (distances > 0.025)] = np.nan
+            distances[(body.parts[own] == Part.HEAD) & (body.scalp[own] < 0.5) & (distances > 0.012)] = np.nan
             known = ~np.isnan(distances)
             found.append((own[known], directions[own[known]], distances[known]))
         return Pulls(*map(np.concatenate, zip(*found, strict=True)))

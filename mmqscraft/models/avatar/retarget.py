@@ -4,6 +4,7 @@ import numpy as np
 
 from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
+from mmqscraft.models.avatar.busts import LEEWAY, bust_postures, is_bust
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
 from mmqscraft.models.avatar.posing import STRETCH, Build, difference, on_own_build
@@ -50,6 +51,11 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     opening = motion.times <= motion.times[0] + 1
     their_size = np.median(theirs[opening, 0, SIZE])
     shown = shown_share > SHOWN
+    alike, likeness = _most_alike(motion, scale, figure)
+    if is_bust(shown) or is_bust(figure.sightings.seen[0]):
+        usual = np.median(theirs, axis=0)
+        usual += likeness * difference(theirs[alike], usual)
+        return bust_postures(theirs, usual, driver.rig, figure, LEEWAY * (len(motion) > 1))
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
 
@@ -60,7 +66,6 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
     their_places = ratio * places_of(driver, theirs)
     # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
-    alike, likeness = _most_alike(motion, scale, figure)
     ours += likeness * difference(figure.pose.postures[0], ours[alike])
     our_places = places_of(figure.build, ours)
     start = anchor_of(figure.places[None], stands)[0]

@@ -16,7 +16,7 @@ from mmqscraft.models.avatar.body import Part, Region
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.lofts import hair_weights
 from mmqscraft.models.avatar.masks import hull
-from mmqscraft.models.avatar.raster import interpolate, rasterise
+from mmqscraft.models.avatar.raster import FAR, interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.poses.face_mesh import AROUND_EYES, LIPS, POINTS
 
@@ -27,6 +27,7 @@ FEATHER = 0.006
 FACE_RIM = 0.014  # So much of the face's edge is the sheet's.
 JAW_REACH = 0.035  # How far beyond the face its expressions pull.
 LEAST_CELL = 4  # Pixels.
+NEIGHBOURS = 8
 ROUNDNESS = 0.15  # How firmly it keeps to the mesh's depth, against staying smooth.
 THROUGH_AIR = 0.02  # How much of a pull it passes on where it is clear.
 FEATURES = [*LIPS, *AROUND_EYES[:, :48].ravel(), 1, 4]
@@ -39,7 +40,8 @@ class Veil:
     weights: np.ndarray
     looseness: np.ndarray
     hair: np.ndarray  # (V,): how far each is hair, and not skin or clothes.
-    beneath: np.ndarray  # (V,): the body's vertex whose light each has.
+    slipping: np.ndarray  # (V,): how far each keeps to the head's outline, and not to its skin.
+    beneath: sparse.csr_array  # (V, body's V): how each shares in the body's light.
     following: sparse.csr_array  # (V, POINTS): how each moves with the face's mesh.
     places: np.ndarray  # (V, 2), in `pixels`.
     pixels: np.ndarray  # (h, w, 4), premultiplied.
@@ -61,7 +63,8 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     hair = canvas.at(cv2.GaussianBlur((cutout.hair | ~cutout.person).astype(np.float32), (0, 0), cell), grid)
     below_ears = points[:, 1] - figure.places[marks.both('ear'), 1].mean()
     from_face = canvas.at(canvas.distance(on_face), grid)
-    solid = np.flatnonzero(figure.body.among(Part.HEAD, Part.TRUNK))
+    is_lit = figure.body.among(Part.HEAD, Part.TRUNK) & (mesh.normals(figure.points, figure.body.faces)[:, 2] < -0.3)
+    mesh_of_face = np.zeros((POINTS, 3)) if figure.face is None else figure.face
     vertices = mesh.unmoved(np.tensordot(weights, figure.skinning, 1), points)
     return Veil(
         vertices=vertices,
@@ -69,8 +72,9 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
         weights=weights,
         looseness=(hair * np.minimum(below_ears, 2 * from_face).clip(0)).astype(np.float32),
         hair=hair,
-        beneath=solid[KDTree(figure.points[solid]).query(points - (0, 0, 0.03))[1]],
-        following=_following(vertices, figure.face, mesh.ramp(from_face, JAW_REACH, 0)),
+        slipping=weights[:, JOINT['head']] * _outwardness(figure, grid, faces, from_face),
+        beneath=_nearby(points, np.where(is_lit[:, None], figure.points, FAR)),
+        following=sparse.diags_array(mesh.ramp(from_face, JAW_REACH, 0)) @ _nearby(vertices, mesh_of_face),
         places=(grid * (len(photo) / canvas.shape[0])).astype(np.float32),
         pixels=np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8),
     )
@@ -115,21 +119,29 @@ def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.nda
     return depth, (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
 
+def _outwardness(figure: Figure, grid: np.ndarray, faces: np.ndarray, from_face: np.ndarray) -> np.ndarray:
+    """(V,): from 0 on the face to 1 at the outline of the hair and the neck. A jaw's outline is part of the face."""
+    canvas, cutout = figure.canvas, figure.cutout
+    by_hair = canvas.at(canvas.grown(cutout.hair, 2 * MARGIN), grid)
+    outer = ~canvas.at(canvas.grown(cutout.person, -CELL), grid) & (from_face > np.where(by_hair, CELL, MARGIN))
+    firmness = 2.0 * (outer | (from_face < CELL / 2))
+    stiffness = _stiffness(faces, np.ones(len(grid)))
+    field = mesh.smooth_field(stiffness, outer[:, None] * 1.0, firmness, np.ones(len(grid), bool))
+    return mesh.blurred(field[:, 0], mesh.averaging(faces, len(grid)), 2)
+
+
 def _stiffness(faces: np.ndarray, conductance: np.ndarray) -> sparse.csr_array:
     pairs = mesh.edges(faces)[:, :2]
-    links = sparse.coo_array((conductance[pairs].min(1), pairs.T), (len(conductance),) * 2).tocsr()
-    links += links.T
-    return sparse.diags_array(links.sum(1)).tocsr() - links
+    return mesh.springs(pairs, conductance[pairs].min(1), len(conductance))
 
 
-def _following(vertices: np.ndarray, face: np.ndarray | None, strength: np.ndarray) -> sparse.csr_array:
-    if face is None:
-        return sparse.csr_array((len(vertices), POINTS))
-    distances, nearest = KDTree(face).query(vertices, 6)
+def _nearby(points: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
+    """It gives each point a blend of the nearest sources' values."""
+    distances, nearest = KDTree(sources).query(points, NEIGHBOURS)
     shares = (distances + 0.002) ** -3
-    shares *= (strength / shares.sum(1))[:, None]
-    rows = np.arange(len(vertices)).repeat(6)
-    return sparse.csr_array((np.float32(shares.ravel()), (rows, nearest.ravel())), (len(vertices), POINTS))
+    shares /= shares.sum(1, keepdims=True)
+    rows = np.arange(len(points)).repeat(NEIGHBOURS)
+    return sparse.csr_array((shares.ravel(), (rows, nearest.ravel())), (len(points), len(sources)), np.float32)
 
 
 def _grid(mask: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
