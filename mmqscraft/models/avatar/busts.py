@@ -15,7 +15,7 @@ from mmqscraft.models.avatar.skeleton import JOINT, PLACE, SIZE, SKELETON, TURN
 CHEST_TURN = np.radians([20, 10, 12])
 SHRUG = np.radians(8)
 GROWTH = 0.08
-TRAVEL = np.array([0.12, 0.04])  # Metres, across and down.
+TRAVEL = np.array([0.06, 0.03])  # Metres, across and down.
 NECK_TURN = np.radians([150, 70, 80])  # It is only neared: a driver's profile comes out a tenth less turned.
 LEEWAY = np.radians(25)  # So much between the photo's head and the driver's usual one is put down to their cameras.
 OVER_EDGE = 0.025  # Metres by which the head may leave the picture.
@@ -35,17 +35,19 @@ def bust_postures(theirs: np.ndarray, usual: np.ndarray, rig: Rig, figure: Figur
     """The figure's (T, J, CHANNELS) postures, for those of a driver with this rig and this `usual` posture."""
     pose, at_rest, photo = rig.pose(theirs), rig.pose(usual[None]), figure.pose
     swing = _angles(pose, CHEST) - _angles(at_rest, CHEST)
-    kept_swing = _within(swing, CHEST_TURN)
-    chest = _angles(photo, CHEST) + kept_swing
+    # Arms that the photo shows would move with the trunk, out of their pockets and off their hips.
+    is_free = is_bust(figure.sightings.seen[0])
+    kept_swing = is_free * _within(swing, CHEST_TURN)
     head = _angles(pose, HEAD) + _within(_angles(photo, HEAD) - _angles(at_rest, HEAD), leeway)
     head -= (swing - kept_swing) * (0, 1, 1)  # It bows and leans only as far as the trunk takes it.
     head = _angles(photo, HEAD) + kept_swing + _within(head - _angles(photo, HEAD) - kept_swing, NECK_TURN)
 
     ours = photo.postures.repeat(len(theirs), 0)
-    ours[:, COLLARS, TURN] += _within((theirs - usual)[:, COLLARS, TURN], SHRUG)
-    _aim(figure.build.rig, ours, SPINE, chest)
+    if is_free:
+        ours[:, COLLARS, TURN] += _within((theirs - usual)[:, COLLARS, TURN], SHRUG)
+        _aim(figure.build.rig, ours, SPINE, _angles(photo, CHEST) + kept_swing)
     _aim(figure.build.rig, ours, NECK, head)
-    if is_bust(figure.sightings.seen[0]):
+    if is_free:
         ours[:, 0, SIZE] += _within(theirs[:, 0, SIZE] - usual[0, SIZE], GROWTH)
         ratio = photo.sizes[0, 0] / at_rest.sizes[0, 0]
         travel = ratio * (_between(rig, pose, 'shoulder') - _between(rig, at_rest, 'shoulder'))

@@ -25,6 +25,7 @@ HAIR_BEHIND = 0.09
 OVERLAP = 0.02  # A surface further behind an outline than this is another one.
 VEIL_SLACK = 0.07  # How far behind the body's surface the veil still shows.
 TUCKED = 0.006  # How far the hair's mesh shrinks, to stay out of sight under the veil.
+SUNK = 0.003, 0.008  # How far the eyeballs and the teeth are set back, so that lids and lips can pass over them.
 # The cosines of the turns over which the veil fades, where it is skin and where it is hair.
 SKIN_FADES, HAIR_FADES = (0.4, 0.65), (0.3, 0.55)
 LEAST_SOFTNESS = 1.2  # Pixels.
@@ -63,11 +64,12 @@ class Drawing:
         # Clothes are smoother than the mesh that was fitted to them.
         fine = mesh.blurred(mesh.normals(body.vertices, body.faces), body.average, 1)
         smooth = mesh.blurred(fine, body.average, 4)
-        self.normals = unit(np.where(body.among(*HANDS, Part.HEAD)[:, None], fine, smooth)).astype(np.float32)
+        self.normals = unit(np.where(body.among(*HANDS)[:, None], fine, smooth)).astype(np.float32)
 
         self.own_skinning = look.build.rig.skinning(look.build.rig.pose(look.posture[None]))[0]
         self.veil_views = unit(mesh.blended(self.veil_skin, self.own_skinning)[:, 2, :3])
         self.tucks = np.float32(TUCKED * mesh.blurred(body.scalp, body.average, 6)[:, None] * smooth)
+        self.tucks[self.inner] = -np.outer(np.where(body.among(Part.EYES), *SUNK)[self.inner], self.own_skinning[HEAD, 2, :3])
         self.folds = Folds(body, self.own_skinning)
         self.own = self.shape(self.own_skinning)
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
@@ -121,14 +123,14 @@ class Drawing:
         raster = rasterise(points, look.body.faces, (bottom - top, right - left))
         out = np.zeros(raster.faces.shape, np.uint32)
         paint.paint_faces(surface, raster.faces, out)
+        softness = max(look.softness * scale, LEAST_SOFTNESS)
+        paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
         if shape.expression is not None:
             head = shape.head * scale
             head[:, 3] -= corner
             for opening in look.openings:
                 light = carried[template().face_anchors[opening.lines, 0], paint.LIGHT].mean()
                 opening.paint(shape.expression, head, light, raster.depth, out[..., None].view(np.uint8))
-        softness = max(look.softness * scale, LEAST_SOFTNESS)
-        paint.paint_edges(surface, self.edges, raster.depth, softness, OVERLAP * scale, out)
         if shape.veil_opacity.any():
             veil = look.veil
             values = np.column_stack([veil.places, shape.veil_opacity, veil.beneath @ carried[:, paint.LIGHT]])

@@ -17,11 +17,14 @@ from mmqscraft.poses.smoothing import averaged
 SAMPLE = 500  # Frames from which a driver's own features are told.
 FADING = 0.15  # Seconds in which an expression comes and goes with the sight of the face.
 SAME_FACE, OTHER_FACE = 0.0008, 0.0014  # Between two meshes' points, on average.
-USUAL_EYE, SHUT_EYE = 0.009, 0.004  # Between the lids. A photo with less than the second has caught a blink.
+USUAL_EYE, SHUT_EYE = 0.009, 0.0045  # Between the lids. A photo with less than the second has caught a blink.
 GAZE_FEATURE = 0.0007  # So much of where an iris lies is the eye's own shape.
-STRENGTH = np.array([1, 1, 0.5])  # The detector's depths are its least sure.
+EMPHASIS = 1.1  # The detector understates each expression, and ours lack the creases that make one plain.
+CLEAR_FACE = 40  # Pixels across the eyes.
+SAME_SIZE = 0.06  # Metres. Eyes are further across than this on any face of the photo's size.
+_EYE_CORNERS = [33, 263]
 NEAR_LIDS = AROUND_EYES[:, :32]
-EYES = [1, 2]  # Among the traits.
+EYES, WIDTH = [1, 2], 3  # Among the traits.
 # Each trait is the distance from one point to another along an axis. Faces at ease differ in it by the last figure.
 _STARTS, _ENDS, _AXES, _FEATURES = map(
     np.array,
@@ -87,6 +90,7 @@ class Mimicry:
         wanted = traits(self.face)
         wanted[EYES] /= self.eye_size
         self.reference = _with_traits(typical(faces), wanted)
+        self.mouth_size = np.clip(wanted[WIDTH] / traits(self.reference)[WIDTH], 0.7, 1.2)
         self.usual_gaze = self.gaze = np.zeros((2, 2))
         if sample.irises is not None and self.irises is not None and sample.irises[found, :, 0, 3].all():
             self.usual_gaze = typical(irises_in(sample.face[found], sample.irises[found], self.face)[..., :2])
@@ -95,7 +99,7 @@ class Mimicry:
     def __call__(self, face: np.ndarray, irises: np.ndarray | None) -> Expression:
         """From one frame's landmarks."""
         now = aligned(face[None, :, :3], self.reference)[0]
-        moves = (now - self.reference) * STRENGTH
+        moves = (now - self.reference) * (self.mouth_size, EMPHASIS, 1)
         moves[NEAR_LIDS, 1] *= self.eye_size
         # Lips and lids are as far apart as the driver's, so that they shut when those do.
         for (upper, lower), size, of_upper in ((MOUTH, 1, 0.3), *((lids, self.eye_size, 0.85) for lids in EYELIDS)):
@@ -118,6 +122,10 @@ class Expressions:
         self.motion = motion
         self.shares = found * (2 * nearby - 1).clip(0)
         if found.any():
+            assert motion.face is not None
+            # A small face's landmarks are mostly noise, which a larger face would show.
+            their_size = np.median(np.linalg.norm(np.subtract(*motion.face[:, _EYE_CORNERS, :3][found].swapaxes(0, 1)), axis=1))
+            self.shares = self.shares * min(their_size / min(CLEAR_FACE, SAME_SIZE * figure.canvas.photo_scale), 1)
             self.mimicry = Mimicry(figure, motion[found.argmax() :: len(motion) // SAMPLE + 1])
 
     def __getitem__(self, frame: int) -> Expression | None:

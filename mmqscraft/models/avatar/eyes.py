@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from mmqscraft.models.avatar import mesh
-from mmqscraft.models.avatar.expression import Expression
+from mmqscraft.models.avatar.expression import EYES, SHUT_EYE, Expression, traits
+from mmqscraft.models.avatar.light import white_beside
 from mmqscraft.models.avatar.openings import COLUMNS, Opening, Picture, Places, blend, looked_up
 from mmqscraft.poses.face_mesh import EYELIDS, SOCKETS
 
@@ -18,23 +19,26 @@ LEAST_SHOWN = 8e-6  # Square metres.
 
 
 class Eye(Opening):
-    """`side` is 0 for the right. `iris` is as USUAL_IRIS, and `white` the colour of white in the face's light."""
+    """`side` is 0 for the right. `iris` is as USUAL_IRIS."""
 
-    def __init__(self, side: int, face: np.ndarray, iris: np.ndarray, picture: Picture, white: np.ndarray) -> None:
+    def __init__(self, side: int, face: np.ndarray, iris: np.ndarray, picture: Picture) -> None:
         super().__init__(EYELIDS[side], face, picture, (0.026, 0.016))
         self.side = side
         self.radius = iris[2]
         self.middle = face[EYELIDS[side, 0, [0, -1]], :2].mean(0) + iris[:2]
-        self.shown &= self.shown.sum() * self.texel**2 > 3 * LEAST_SHOWN
-        unshaded = self.seen / self._shade(self.texels)[..., None]
+        self.lid = _lid(self.own, self._socket(face), picture)
         radii = np.hypot(self.texels.x - self.middle[0], self.texels.y - self.middle[1]) / self.radius
+        gaps = traits(face)[EYES]
+        self.shown &= min(gaps[side], gaps.mean()) > SHUT_EYE  # The detector seldom quite shuts both.
+        unshaded = self.seen / self._shade(self.texels)[..., None]
         beside_iris = self.shown & (radii > 1.1 + picture.pixel / self.radius)
         if beside_iris.sum() * self.texel**2 > LEAST_SHOWN:
             white = np.percentile(unshaded[beside_iris], 65, axis=0)
+        else:
+            white = 0.9 * white_beside(self.lid[0].mean(0))
         self.white = self.filled(unshaded, beside_iris, white, 0.003)
         in_iris = self.shown & (radii < 1)
         self.iris = self.filled(unshaded, in_iris, _rings(unshaded, radii, in_iris, BROWN * white), 0.0008)
-        self.lid = _lid(self.own, self._socket(face), picture)
 
     def change(self, edges: np.ndarray, expression: Expression) -> float:
         return max(super().change(edges, expression), 1.5 * float(np.hypot(*expression.gaze[self.side])))

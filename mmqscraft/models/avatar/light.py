@@ -29,3 +29,9 @@ class Light:
 
     def _light(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         return (1 + self.shading * ((normals @ LAMP).clip(-0.2) - 1)) * arm_shade(points, self.forearms)
+
+
+def white_beside(skin: np.ndarray) -> np.ndarray:
+    """The colour of teeth in the light that gives skin this one."""
+    white = 0.45 * skin + 0.68 * skin.max()
+    return white * min(1, 245 / max(white.max(), 1))

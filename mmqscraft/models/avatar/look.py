@@ -76,5 +76,5 @@ def _openings(sampler: Sampler) -> list[Opening]:
     projection[:, 3] -= figure.canvas.box[:2]
     picture = Picture(figure.matte.colours, projection)
     irises = [USUAL_IRIS] * 2 if figure.irises is None else figure.irises
-    eyes = [Eye(side, figure.face, iris, picture, 0.8 * sampler.white()) for side, iris in enumerate(irises)]
+    eyes = [Eye(side, figure.face, iris, picture) for side, iris in enumerate(irises)]
     return [*eyes, Mouth(figure.face, picture, sampler.white())]

@@ -104,6 +104,9 @@ def _gathered(motion: Motion) -> np.ndarray:
     known = found(motion.keypoints)
     sure = known & (_in_frame(joints[..., :2], motion.size) | motion.exact)
     if motion.guesses is not None:
+        # In a close-up, the shoulders are all that holds the trunk, so they count even out of the picture.
+        close_up = has_face(motion) & ~sure[:, both('elbow')].any(1)
+        sure[np.ix_(close_up, both('shoulder'))] = True
         guessed = motion.guesses.any(-1)
         joints[guessed, :2] = motion.guesses[guessed]
         known |= guessed

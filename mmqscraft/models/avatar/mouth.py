@@ -11,14 +11,15 @@ from mmqscraft.models.avatar.expression import Expression
 from mmqscraft.models.avatar.openings import COLUMNS, Opening, Picture, Places, blend
 from mmqscraft.poses.face_mesh import MOUTH
 
+MIDDLE_OF_LIP = 13
 CHIN = [200, 199, 175]
-JAW_DROP = 1.15  # The teeth part further than the detector's chin drops.
+JAW_DROP = 0.8  # The chin also drops with the lower lip, when the teeth stay together.
 # In metres.
 UPPER_TEETH = np.array([0, 8.5, 15, 20.5, 24.5, 28, 31]) / 1000  # Where they meet, from the middle, as seen in front.
 LOWER_TEETH = np.array([0, 5.3, 11, 16.5, 21, 25, 29]) / 1000
 CROWN = 0.01
 BITE = 0.003  # From where shut lips meet down to the upper teeth's edge.
-LIP_SHADOW = 0.0022
+LIP_SHADOW = 0.0015
 LEAST_SHOWN = 4e-5  # Square metres.
 # As shares of the lips' colour.
 GUMS, TONGUE, THROAT = np.array([(0.95, 0.8, 0.85), (0.72, 0.55, 0.6), (0.17, 0.11, 0.12)])
@@ -39,30 +40,36 @@ class Mouth(Opening):
         is_tooth = self.shown & (self.seen[..., 1] > 0.62 * white[1]) & (self.seen[..., 1] > 0.68 * self.seen[..., 0])
         in_front = aside < 0.012
         if (is_tooth & in_front).sum() * self.texel**2 > LEAST_SHOWN / 2:
-            white = np.percentile(unshaded[is_tooth & in_front], 65, axis=0)
+            white = np.percentile(unshaded[is_tooth & in_front], 85, axis=0)
             bite = self._bite(level, self.shown & in_front, upper_lip)
         else:
             bite = upper_lip + BITE * (1 - mesh.ramp(lower_lip - upper_lip, 0.002, 0.008))
+        self.gum_line = min(bite - 0.9 * CROWN, upper_lip)
         lower_edge = max(bite - 0.001, lower_lip - 0.003 - 0.25 * (lower_lip - bite) * is_tooth.any())
 
         upper, self.upper_share = self._teeth(UPPER_TEETH, aside, bite - level, white, GUMS * lips)
-        lower, lower_share = self._teeth(LOWER_TEETH, aside, level - lower_edge, 0.72 * white, 0.7 * GUMS * lips)
+        lower, lower_share = self._teeth(LOWER_TEETH, aside, level - lower_edge, 0.8 * white, 0.7 * GUMS * lips)
         on_tongue = mesh.ramp(np.hypot(aside / 0.022, (level - lower_edge - 0.002) / 0.014), 1.1, 0.3)
         behind = blend(blend(THROAT * lips, TONGUE * lips, on_tongue), lower, lower_share)
-        self.upper = self.filled(unshaded, self.shown & (level < bite), upper, 0.002)
-        self.behind = self.filled(unshaded, self.shown & (level > bite), behind, 0.0015)
+        # Near the lips, whatever is no tooth is more lip.
+        is_white = unshaded[..., 1] > 0.7 * white[1]
+        known = is_tooth & is_white | self.shown & (self.texels.inside > LIP_SHADOW)
+        self.upper = self.filled(unshaded, known & (level < bite), upper, 0.0015)
+        self.behind = self.filled(unshaded, known & (level > bite), behind, 0.0015)
 
     def within(self, places: Places, expression: Expression) -> np.ndarray:
         across, drop = JAW_DROP * expression.moves[CHIN, :2].mean(0)
         behind = self.texture(self.behind, places.x - across, places.y - drop)
-        upper, share = (self.texture(each, places.x, places.y) for each in (self.upper, self.upper_share))
+        # The detector lifts the upper lip too far, which would bare the gums.
+        lift = max(self.gum_line - (self.face + expression.moves)[MIDDLE_OF_LIP, 1], 0)
+        upper, share = (self.texture(each, places.x, places.y + lift) for each in (self.upper, self.upper_share))
         return blend(behind, upper, share) * self._shade(places)[..., None]
 
     def _shade(self, places: Places) -> np.ndarray:
         """Less light gets in under the upper lip, at the corners, and between lips that are nearly shut."""
-        under_lip = 1 - 0.45 * np.exp(-places.below_upper.clip(0) / LIP_SHADOW)
-        corners = 1 - 0.7 * mesh.ramp(np.abs(places.along - 0.5), 0.22, 0.5)
-        return under_lip * corners * (0.5 + 0.5 * mesh.ramp(places.gap, 0, 0.006))
+        under_lip = 1 - 0.35 * np.exp(-places.below_upper.clip(0) / LIP_SHADOW)
+        corners = 1 - 0.7 * mesh.ramp(np.abs(places.along - 0.5), 0.26, 0.5)
+        return under_lip * corners * (0.45 + 0.55 * mesh.ramp(places.gap, 0, 0.005))
 
     def _bite(self, level: np.ndarray, known: np.ndarray, upper_lip: float) -> float:
         """Where the upper teeth end in the photo: at the steepest fall in lightness, or else behind the lower lip."""
@@ -80,7 +87,7 @@ class Mouth(Opening):
         to_side = np.square(2 * (np.interp(aside, meetings, range(len(meetings))) % 1) - 1)
         enamel = white * (1 - 0.25 * to_side**5)[..., None]
         colours = blend(enamel, gums, height > CROWN * (1 - 0.25 * to_side))
-        colours *= np.exp(-np.square(aside / 0.03), dtype=np.float32)[..., None]
+        colours *= np.exp(-np.square(aside / 0.036), dtype=np.float32)[..., None]
         opacity = (height > 0.0006 * to_side**3).astype(np.float32)
         blur = 0.5 * self.softness / self.texel
         return cv2.GaussianBlur(colours, (0, 0), blur), cv2.GaussianBlur(opacity, (0, 0), blur)

@@ -9,6 +9,7 @@ from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.body import ARMS, FEET, HANDS, LEGS, Part, Region
 from mmqscraft.models.avatar.charts import Chart
 from mmqscraft.models.avatar.figure import Figure
+from mmqscraft.models.avatar.light import white_beside
 from mmqscraft.models.avatar.raster import FAR, rasterise
 from mmqscraft.models.avatar.skeleton import SKELETON
 
@@ -60,6 +61,9 @@ class Sampler:
         if part == Part.HEAD:  # Hair before the neck is the veil's.
             shown &= (of_head > 0.5) | ~canvas.at(cutout.hair, places)
         seen = on_surface & shown & (facing > -0.15)
+        if part == Part.HEAD:  # So are the nostrils, and the lids' and lips' inner sides, as nothing fits them better.
+            face = canvas.grown(cutout.head & ~cutout.hair, -0.015)
+            seen |= on_surface & self._shown(places, face, self.body_depth, DEPTH_SLACK)
         good = seen & (facing > HEAD_ON) & canvas.at(self.inner, places)
         colours = cv2.remap(self.image, places[..., :2] - 0.5, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
         hair = np.where(good, canvas.at(cutout.hair, places), scalp)
@@ -79,8 +83,7 @@ class Sampler:
 
     def white(self) -> np.ndarray:
         """As teeth are in the face's light."""
-        light = self.skin()
-        return np.minimum(0.35 * light + 0.75 * light.max(), 235)
+        return white_beside(self.skin())
 
     def trust(self) -> np.ndarray:
         """(V,): whether the photo shows each vertex of the parts that have no chart; 1 for the others."""

@@ -1,17 +1,26 @@
-"""The head's outline in a new pose. It slides round the skull as that turns, so no point of the skin marks it."""
+"""The head's outline where the photo does not give it: in a new pose, and beyond the picture's top."""
 
+import math
+
+import cv2
 import numpy as np
 
-from mmqscraft.models.avatar import marks
+from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
+from mmqscraft.models.avatar.figure import Figure
+from mmqscraft.models.avatar.matte import carried_on
 
 # In metres. The skull is taken for an ellipsoid.
 RADII = np.array([0.078, 0.095, 0.095])
 FROM_EARS = np.array([0, -0.035, 0.0])
+HAIR = 0.008  # Its least thickness.
 
 
 def slip(head: np.ndarray, in_photo: np.ndarray) -> np.ndarray:
-    """What to add to the head's (3, 4) map from rest for points that are on its outline `in_photo`, to keep them so."""
+    """What to add to the head's (3, 4) map from rest for points that are on its outline `in_photo`, to keep them so.
+
+    The outline slides round the skull as that turns, so no point of the skin marks it.
+    """
     centre = np.append(template().rig.marks[marks.both('ear')].mean(0) + FROM_EARS, 1)
     (ellipse, view), (own_ellipse, own_view) = _projected(head), _projected(in_photo)
     u, _, v = np.linalg.svd(view @ own_view.T)
@@ -24,3 +33,24 @@ def _projected(head: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (2, 2) map from a circle to the skull's outline, and the (2, 3) view of a ball that gives that circle."""
     u, radii, v = np.linalg.svd(head[:2, :3] * RADII, full_matrices=False)
     return u * radii, v
+
+
+def crown(figure: Figure, pixels: np.ndarray) -> np.ndarray:
+    """The rows that go above the person's premultiplied `pixels` if the photo cuts off their hair; else none.
+
+    They round off the cut with the hair's mirror image.
+    """
+    canvas, hair = figure.canvas, figure.cutout.hair
+    scale = canvas.scale * len(pixels) / canvas.shape[0]
+    cut = np.flatnonzero(pixels[0, :, 3] > 127)
+    if not hair[0].any() or not len(cut):
+        return pixels[:0]
+    half_width = (np.ptp(cut) + 1) / 2
+    above = -figure.points[figure.body.scalp > 0, 1].min() * scale
+    height = min(max(above + HAIR * scale, half_width / 3), len(pixels))
+    top = pixels[: math.ceil(height)]
+    is_hair = cv2.resize(hair.view(np.uint8), pixels.shape[1::-1])[: len(top)] & (top[..., 3] > 250)
+    colours = carried_on(top.astype(np.float32), is_hair > 0)
+    y, x = np.indices(top.shape[:2])
+    inside = (1 - y / height - np.square((x - cut[0] - half_width) / half_width)) * height
+    return (colours * mesh.ramp(inside, 0, 0.003 * scale)[..., None])[::-1].round().astype(np.uint8)

@@ -18,6 +18,7 @@ from mmqscraft.models.avatar.lofts import hair_weights
 from mmqscraft.models.avatar.masks import hull
 from mmqscraft.models.avatar.raster import FAR, interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
+from mmqscraft.models.avatar.skull import crown
 from mmqscraft.poses.face_mesh import AROUND_EYES, LIPS, POINTS
 
 # In metres.
@@ -55,9 +56,12 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     around = canvas.grown(cutout.head, MARGIN)
     share = _share(figure, around, on_face, face)
     opacity = np.multiply(*(cv2.resize(each, photo.shape[1::-1]) for each in (share, figure.matte.opacity)))[..., None]
+    pixels = np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8)
+    above = crown(figure, pixels)
+    zoom = len(photo) / canvas.shape[0]
 
     cell = max(CELL * canvas.scale, LEAST_CELL)
-    grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell)
+    grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell, len(above) / zoom)
     depth, weights = _draped(figure, grid, faces, on_face)
     points = canvas.points(np.column_stack([grid, depth]))
     hair = canvas.at(cv2.GaussianBlur((cutout.hair | ~cutout.person).astype(np.float32), (0, 0), cell), grid)
@@ -75,8 +79,8 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
         slipping=weights[:, JOINT['head']] * _outwardness(figure, grid, faces, from_face),
         beneath=_nearby(points, np.where(is_lit[:, None], figure.points, FAR)),
         following=sparse.diags_array(mesh.ramp(from_face, JAW_REACH, 0)) @ _nearby(vertices, mesh_of_face),
-        places=(grid * (len(photo) / canvas.shape[0])).astype(np.float32),
-        pixels=np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8),
+        places=(grid * zoom + (0, len(above))).astype(np.float32),
+        pixels=np.vstack([above, pixels]),
     )
 
 
@@ -123,7 +127,8 @@ def _outwardness(figure: Figure, grid: np.ndarray, faces: np.ndarray, from_face:
     """(V,): from 0 on the face to 1 at the outline of the hair and the neck. A jaw's outline is part of the face."""
     canvas, cutout = figure.canvas, figure.cutout
     by_hair = canvas.at(canvas.grown(cutout.hair, 2 * MARGIN), grid)
-    outer = ~canvas.at(canvas.grown(cutout.person, -CELL), grid) & (from_face > np.where(by_hair, CELL, MARGIN))
+    outer = ~(canvas.at(canvas.grown(cutout.person, -CELL), grid) & canvas.holds(grid))
+    outer &= (from_face > np.where(by_hair, CELL, MARGIN))
     firmness = 2.0 * (outer | (from_face < CELL / 2))
     stiffness = _stiffness(faces, np.ones(len(grid)))
     field = mesh.smooth_field(stiffness, outer[:, None] * 1.0, firmness, np.ones(len(grid), bool))
@@ -144,9 +149,10 @@ def _nearby(points: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((shares.ravel(), (rows, nearest.ravel())), (len(points), len(sources)), np.float32)
 
 
-def _grid(mask: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
-    """The (V, 2) points and the triangles of a grid over the mask."""
-    rows, columns = (np.arange(-2 * cell, side + 3 * cell, cell) for side in mask.shape)
+def _grid(mask: np.ndarray, cell: float, above: float) -> tuple[np.ndarray, np.ndarray]:
+    """The (V, 2) points and the triangles of a grid over the mask, which goes on so far above its top."""
+    rows = np.arange(-2 * cell - above, mask.shape[0] + 3 * cell, cell)
+    columns = np.arange(-2 * cell, mask.shape[1] + 3 * cell, cell)
     points = np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)
     x, y = points.astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
     faces = mesh.grid_faces(len(rows), len(columns))
