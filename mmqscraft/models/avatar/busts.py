@@ -31,7 +31,9 @@ def is_bust(seen: np.ndarray) -> bool:
     return not seen[marks.both('elbow')].any()
 
 
-def bust_postures(theirs: np.ndarray, usual: np.ndarray, rig: Rig, figure: Figure, leeway: float = LEEWAY) -> np.ndarray:
+def bust_postures(
+    theirs: np.ndarray, usual: np.ndarray, rig: Rig, figure: Figure, leeway: float = LEEWAY
+) -> np.ndarray:
     """The figure's (T, J, CHANNELS) postures, for those of a driver with this rig and this `usual` posture."""
     pose, at_rest, photo = rig.pose(theirs), rig.pose(usual[None]), figure.pose
     swing = _angles(pose, CHEST) - _angles(at_rest, CHEST)

@@ -18,6 +18,7 @@ from mmqscraft.models.avatar.pixels import packed
 from mmqscraft.models.avatar.raster import interpolate, rasterise
 from mmqscraft.models.avatar.skeleton import JOINT
 from mmqscraft.models.avatar.skull import slip
+from mmqscraft.models.avatar.veil import Veil
 from mmqscraft.poses.mocap.armature import unit
 
 # In metres.
@@ -26,8 +27,8 @@ OVERLAP = 0.02  # A surface further behind an outline than this is another one.
 VEIL_SLACK = 0.07  # How far behind the body's surface the veil still shows.
 TUCKED = 0.006  # How far the hair's mesh shrinks, to stay out of sight under the veil.
 SUNK = 0.003, 0.008  # How far the eyeballs and the teeth are set back, so that lids and lips can pass over them.
-# The cosines of the turns over which the veil fades, where it is skin and where it is hair.
-SKIN_FADES, HAIR_FADES = (0.4, 0.65), (0.3, 0.55)
+# The cosines of the turns over which the veil fades: its hair, its skin, and a cheek that the photo has turned away.
+HAIR_FADES, SKIN_FADES, FAR_CHEEK_FADES = np.array([(0.3, 0.55), (0.55, 0.78), (0.9, 0.98)])
 LEAST_SOFTNESS = 1.2  # Pixels.
 HEAD = JOINT['head']
 _PROBES = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])  # A triangle's corners, sides and middle.
@@ -68,8 +69,16 @@ class Drawing:
 
         self.own_skinning = look.build.rig.skinning(look.build.rig.pose(look.posture[None]))[0]
         self.veil_views = unit(mesh.blended(self.veil_skin, self.own_skinning)[:, 2, :3])
-        self.tucks = np.float32(TUCKED * mesh.blurred(body.scalp, body.average, 6)[:, None] * smooth)
-        self.tucks[self.inner] = -np.outer(np.where(body.among(Part.EYES), *SUNK)[self.inner], self.own_skinning[HEAD, 2, :3])
+        self.veil_fades = _fades(look.veil, self.veil_views)
+        scalp = mesh.blurred(body.scalp, body.average, 6)
+        behind = mesh.ramp(smooth @ unit(self.own_skinning[HEAD, 2, :3]), -0.6, 0) + body.among(Part.HAIR)
+        self.slipping = (
+            body.share('head') * mesh.ramp(np.minimum(scalp, body.scalp), 0.3, 1) * behind.clip(max=1)
+        ).astype(np.float32)
+        self.tucks = (TUCKED * scalp[:, None] * smooth).astype(np.float32)
+        self.tucks[self.inner] = -np.outer(
+            np.where(body.among(Part.EYES), *SUNK)[self.inner], self.own_skinning[HEAD, 2, :3]
+        )
         self.folds = Folds(body, self.own_skinning)
         self.own = self.shape(self.own_skinning)
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
@@ -80,28 +89,29 @@ class Drawing:
         self.carried[:, paint.RED :] = np.where(body.among(Part.HEAD)[:, None], 1, body.tints)
 
     def shape(self, skinning: np.ndarray, expression: Expression | None = None) -> Shape:
-        body = self.look.body
-        veil = self.look.veil.vertices
+        body, veil = self.look.body, self.look.veil
         vertices = body.vertices - self.tucks
+        veil_vertices = veil.vertices
         if expression is not None:
-            veil = veil + self.look.veil.following @ np.float32(expression.moves)
+            veil_vertices = veil_vertices + veil.following @ expression.moves.astype(np.float32)
             express(vertices, expression)
         self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
-        head = skinning[HEAD, :, :3]
+        head, own_head = skinning[HEAD], self.own_skinning[HEAD]
         # Long hair lags behind a turning head, and must pass through neither the face nor the back.
         points[self.hair, 2] += HAIR_BEHIND * max(unit(head[:, 2])[2], -0.7)
+        # While the veil shows, the back of the head keeps behind it.
+        sliding = slip(head, own_head).astype(np.float32)
+        veiled = mesh.ramp(unit(head[2, :3]) @ unit(own_head[2, :3]), *HAIR_FADES)
+        points += veiled * self.slipping[:, None] * (vertices @ sliding[:, :3].T + sliding[:, 3])
         veil_maps = mesh.blended(self.veil_skin, skinning)
-        cosines = (unit(veil_maps[:, 2, :3]) * self.veil_views).sum(1)
-        slipped = np.tensordot(self.look.veil.slipping, slip(skinning[HEAD], self.own_skinning[HEAD]), 0)
-        of_skin = mesh.ramp(cosines, *SKIN_FADES)
         return Shape(
             points=points,
             normals=unit(apply(maps[..., :3], self.normals)),
-            veil=mesh.moved(veil_maps + slipped, veil),
-            veil_opacity=of_skin + self.look.veil.hair * (mesh.ramp(cosines, *HAIR_FADES) - of_skin),
-            head=skinning[HEAD],
+            veil=mesh.moved(veil_maps + veil.slipping[:, None, None] * sliding, veil_vertices),
+            veil_opacity=mesh.ramp((unit(veil_maps[:, 2, :3]) * self.veil_views).sum(1), *self.veil_fades),
+            head=head,
             expression=expression,
         )
 
@@ -147,3 +157,10 @@ class Drawing:
         patch = np.ascontiguousarray(out[window])
         paint.paint_veil(raster.faces, interpolate(raster, points, veil.faces, values), packed(veil.pixels), patch)
         out[window] = patch
+
+
+def _fades(veil: Veil, views: np.ndarray) -> np.ndarray:
+    """(2, V). `views` are the directions in which the photo sees the vertices at rest."""
+    is_far = mesh.ramp(views[:, 0] * np.tanh(veil.vertices[:, 0] / 0.02), 0.15, 0.4)
+    of_skin = SKIN_FADES[:, None] + np.outer(FAR_CHEEK_FADES - SKIN_FADES, is_far)
+    return of_skin + veil.hair * (HAIR_FADES[:, None] - of_skin)

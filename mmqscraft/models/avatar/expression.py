@@ -20,9 +20,8 @@ SAME_FACE, OTHER_FACE = 0.0008, 0.0014  # Between two meshes' points, on average
 USUAL_EYE, SHUT_EYE = 0.009, 0.0045  # Between the lids. A photo with less than the second has caught a blink.
 GAZE_FEATURE = 0.0007  # So much of where an iris lies is the eye's own shape.
 EMPHASIS = 1.1  # The detector understates each expression, and ours lack the creases that make one plain.
-CLEAR_FACE = 40  # Pixels across the eyes.
-SAME_SIZE = 0.06  # Metres. Eyes are further across than this on any face of the photo's size.
-_EYE_CORNERS = [33, 263]
+CLEAR_FACE = 90  # Pixels from the brow to the chin.
+SHORT_FACE = 0.13  # The same in metres, which any face exceeds.
 NEAR_LIDS = AROUND_EYES[:, :32]
 EYES, WIDTH = [1, 2], 3  # Among the traits.
 # Each trait is the distance from one point to another along an axis. Faces at ease differ in it by the last figure.
@@ -122,11 +121,9 @@ class Expressions:
         self.motion = motion
         self.shares = found * (2 * nearby - 1).clip(0)
         if found.any():
-            assert motion.face is not None
-            # A small face's landmarks are mostly noise, which a larger face would show.
-            their_size = np.median(np.linalg.norm(np.subtract(*motion.face[:, _EYE_CORNERS, :3][found].swapaxes(0, 1)), axis=1))
-            self.shares = self.shares * min(their_size / min(CLEAR_FACE, SAME_SIZE * figure.canvas.photo_scale), 1)
-            self.mimicry = Mimicry(figure, motion[found.argmax() :: len(motion) // SAMPLE + 1])
+            sample = motion[found.argmax() :: len(motion) // SAMPLE + 1]
+            self.shares = self.shares * _clearness(sample, figure)
+            self.mimicry = Mimicry(figure, sample)
 
     def __getitem__(self, frame: int) -> Expression | None:
         """None where the photo's own stays."""
@@ -134,6 +131,13 @@ class Expressions:
             return None
         irises = None if self.motion.irises is None else self.motion.irises[frame]
         return self.mimicry(self.motion.face[frame], irises).scaled(self.shares[frame])
+
+
+def _clearness(sample: Motion, figure: Figure) -> float:
+    """From 0 to 1. A small face's landmarks are mostly noise, which a larger face would show."""
+    assert sample.face is not None
+    height = np.median(np.ptp(sample.face[has_face(sample), :, 1], axis=1))
+    return min(height / min(CLEAR_FACE, SHORT_FACE * figure.canvas.photo_scale), 1)
 
 
 def traits(faces: np.ndarray) -> np.ndarray:

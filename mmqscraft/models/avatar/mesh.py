@@ -85,7 +85,7 @@ def unmoved(maps: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.linalg.solve(maps[..., :3], (points - maps[..., 3])[..., None])[..., 0].astype(np.float32)
 
 
-def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
+def ramp(values: np.ndarray, start: np.ndarray | float, end: np.ndarray | float) -> np.ndarray:
     """0 at `start` and 1 at `end`, with a smooth step between them."""
     share = ((values - start) / (end - start)).clip(0, 1)
     return share * share * (3 - 2 * share)

@@ -49,8 +49,8 @@ def crown(figure: Figure, pixels: np.ndarray) -> np.ndarray:
     above = -figure.points[figure.body.scalp > 0, 1].min() * scale
     height = min(max(above + HAIR * scale, half_width / 3), len(pixels))
     top = pixels[: math.ceil(height)]
-    is_hair = cv2.resize(hair.view(np.uint8), pixels.shape[1::-1])[: len(top)] & (top[..., 3] > 250)
-    colours = carried_on(top.astype(np.float32), is_hair > 0)
+    is_hair = (cv2.resize(hair.view(np.uint8), pixels.shape[1::-1])[: len(top)] > 0) & (top[..., 3] > 250)
+    colours = carried_on(top.astype(np.float32), is_hair)
     y, x = np.indices(top.shape[:2])
     inside = (1 - y / height - np.square((x - cut[0] - half_width) / half_width)) * height
     return (colours * mesh.ramp(inside, 0, 0.003 * scale)[..., None])[::-1].round().astype(np.uint8)

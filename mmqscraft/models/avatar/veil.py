@@ -26,6 +26,7 @@ CELL = 0.007
 MARGIN = 0.02  # Beyond the head's mask, for wisps.
 FEATHER = 0.006
 FACE_RIM = 0.014  # So much of the face's edge is the sheet's.
+JAW = 0.012  # So far beyond the face's mesh, skin still turns with it.
 JAW_REACH = 0.035  # How far beyond the face its expressions pull.
 LEAST_CELL = 4  # Pixels.
 NEIGHBOURS = 8
@@ -64,7 +65,8 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell, len(above) / zoom)
     depth, weights = _draped(figure, grid, faces, on_face)
     points = canvas.points(np.column_stack([grid, depth]))
-    hair = canvas.at(cv2.GaussianBlur((cutout.hair | ~cutout.person).astype(np.float32), (0, 0), cell), grid)
+    by_hair = canvas.distance(cutout.hair) < canvas.distance(cutout.person & ~cutout.hair)
+    hair = canvas.at(cv2.GaussianBlur(by_hair.astype(np.float32), (0, 0), cell), grid)
     below_ears = points[:, 1] - figure.places[marks.both('ear'), 1].mean()
     from_face = canvas.at(canvas.distance(on_face), grid)
     is_lit = figure.body.among(Part.HEAD, Part.TRUNK) & (mesh.normals(figure.points, figure.body.faces)[:, 2] < -0.3)
@@ -76,7 +78,8 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
         weights=weights,
         looseness=(hair * np.minimum(below_ears, 2 * from_face).clip(0)).astype(np.float32),
         hair=hair,
-        slipping=weights[:, JOINT['head']] * _outwardness(figure, grid, faces, from_face),
+        slipping=weights[:, JOINT['head']]
+        * _outwardness(figure, grid, faces, from_face > np.where(hair > 0.5, CELL / 2, JAW)),
         beneath=_nearby(points, np.where(is_lit[:, None], figure.points, FAR)),
         following=sparse.diags_array(mesh.ramp(from_face, JAW_REACH, 0)) @ _nearby(vertices, mesh_of_face),
         places=(grid * zoom + (0, len(above))).astype(np.float32),
@@ -123,13 +126,12 @@ def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.nda
     return depth, (weights / weights.sum(1, keepdims=True)).astype(np.float32)
 
 
-def _outwardness(figure: Figure, grid: np.ndarray, faces: np.ndarray, from_face: np.ndarray) -> np.ndarray:
-    """(V,): from 0 on the face to 1 at the outline of the hair and the neck. A jaw's outline is part of the face."""
-    canvas, cutout = figure.canvas, figure.cutout
-    by_hair = canvas.at(canvas.grown(cutout.hair, 2 * MARGIN), grid)
-    outer = ~(canvas.at(canvas.grown(cutout.person, -CELL), grid) & canvas.holds(grid))
-    outer &= (from_face > np.where(by_hair, CELL, MARGIN))
-    firmness = 2.0 * (outer | (from_face < CELL / 2))
+def _outwardness(figure: Figure, grid: np.ndarray, faces: np.ndarray, off_face: np.ndarray) -> np.ndarray:
+    """(V,): from 0 on the face to 1 at the outline of the hair and the neck."""
+    canvas = figure.canvas
+    inner = canvas.at(canvas.grown(figure.cutout.person, -CELL), grid) & canvas.holds(grid)
+    outer = off_face & ~inner
+    firmness = 2.0 * (outer | ~off_face)
     stiffness = _stiffness(faces, np.ones(len(grid)))
     field = mesh.smooth_field(stiffness, outer[:, None] * 1.0, firmness, np.ones(len(grid), bool))
     return mesh.blurred(field[:, 0], mesh.averaging(faces, len(grid)), 2)
