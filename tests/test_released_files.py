@@ -85,7 +85,9 @@ def test_the_stored_frames_depend_on_the_weights_of_every_part(name, part):
     ('name', 'condition'),
     [('stickman', dict(middle=PROJECT / 'examples/stickmen/star.svg')), ('sentence', dict(text='a person waves'))],
 )
-def test_a_motion_model_gives_the_same_joints(name, condition):
+def test_a_motion_model_gives_the_same_joints(monkeypatch, name, condition):
+    # The stored joints are the network's. Bending them through the drawing is a later step, and no part of the file.
+    monkeypatch.setattr('mmqscraft.models.stickmotion.making.bend', lambda body, figures: (body, {}))
     maker = MotionMaker(FILES / 'motion.safetensors', 'cpu')
     stored = np.load(FILES / 'motion_joints.npz')[name]
     assert np.abs(maker.make(**condition, seconds=1).body.joints - stored).max() < 1e-5

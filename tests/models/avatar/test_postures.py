@@ -10,6 +10,7 @@ from mmqscraft.apis.motion import MotionMaker
 from mmqscraft.datasets.bodies.dance import SIDES, Dance
 from mmqscraft.models.avatar.skeleton import FINGERS
 from mmqscraft.poses.cleaning import clean_motion
+from mmqscraft.poses.mocap.camera import Camera
 from mmqscraft.poses.skeleton import BODY, JOINT
 from tests.acting import SIDE, USUAL, acted, filmed, joints_of, marks_of, raised_hands, standing
 from tests.helpers import PROJECT
@@ -162,7 +163,8 @@ def test_a_wild_joint_counts_as_missing(avatar, dressed, joint):
 
 
 def test_a_capture_drives_it_in_3d_and_its_calibration_frame_changes_nothing(avatar, dressed, tmp_path):
-    made = MotionMaker().make(middle=PROJECT / 'examples/stickmen/bow.svg', seconds=2, out=tmp_path / 'bow.bvh')
+    bow = PROJECT / 'examples/stickmen/bow.svg'
+    made = MotionMaker().make(middle=bow, seconds=2, camera=Camera(0), out=tmp_path / 'bow.bvh')
     header, frames = (tmp_path / 'bow.bvh').read_text().split('Frames:')
     count, pace, *rows = frames.splitlines()
     zeros = ' '.join('0' * len(rows[0].split()))
