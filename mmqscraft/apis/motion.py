@@ -1,5 +1,6 @@
 """A sentence and stick figures in, a 3D motion out. Nothing here imports OpenMMLab."""
 
+import logging
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from mmqscraft.apis.drawings import Drawing, understand
 from mmqscraft.devices import pick_device
@@ -15,28 +15,27 @@ from mmqscraft.errors import UserError, blaming
 from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.writers import VIDEO_CODECS, Output, Timeline
 from mmqscraft.models.model_file import MOTION_STARTER, load_motion_model
-from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES
-from mmqscraft.models.stickmotion.drawings import stickman_of
-from mmqscraft.models.stickmotion.language import MAX_TOKENS
-from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES
+from mmqscraft.models.stickmotion.making import made_by
+from mmqscraft.models.stickmotion.repertoire import NAMES
 from mmqscraft.poses.files.pose_file import write_pose_file
 from mmqscraft.poses.mocap.bvh import bvh_text
 from mmqscraft.poses.mocap.camera import Camera, preview
 from mmqscraft.poses.mocap.captures import Take
-from mmqscraft.poses.mocap.rigid import Body, finished
+from mmqscraft.poses.mocap.rigid import Body
 from mmqscraft.poses.motion import Motion
 from mmqscraft.poses.sketches.figure import Figure
-from mmqscraft.poses.sketches.striking import Strike, bend, measure
+from mmqscraft.poses.sketches.striking import Strike, measure
+
+logger = logging.getLogger(__name__)
 
 KINDS = ('.json', '.bvh', '.npy', *VIDEO_CODECS, '.gif')
-MIN_SECONDS = 1
-NO_STICKMAN = torch.zeros(STROKES, POINTS, 2)
 
 
 class MotionResult(NamedTuple):
     body: Body  # Its `joints` are (T, J, 3), in metres.
     poses: Motion  # As the camera sees it. This can drive an `Animator`.
     strikes: dict[str, Strike]  # For each drawing that was given.
+    plan: str  # The text as it was understood.
 
     @property
     def times(self) -> dict[str, float]:
@@ -52,6 +51,11 @@ class MotionMaker:
         self.path = MOTION_STARTER if model is None else model
         self.network = load_motion_model(self.path).network.to(self.device)
 
+    @property
+    def actions(self) -> list[str]:
+        """Those that it knows. Empty for a model that takes any text."""
+        return [*NAMES] if self.network.repertoire else []
+
     def make(
         self,
         text: str | None = None,
@@ -60,46 +64,33 @@ class MotionMaker:
         end: Drawing | None = None,
         *,
         out: PathLike | Sequence[PathLike] = (),
-        seconds: float = 4.0,
+        seconds: float | None = None,
         seed: int = 0,
         camera: Camera | None = None,
     ) -> MotionResult:
         """A drawing is a file, or strokes of (x, y) points with y downwards. Any condition may be left out.
 
+        Without `seconds`, the length follows from the text.
         Without a `camera`, it stands in front, or where the first drawing is seen from.
         Each of `out` is written as its suffix says. None appears until all are complete.
         """
-        armature = self.network.armature
         drawings = {'start': start, 'middle': middle, 'end': end}
-        if not MIN_SECONDS <= seconds <= MAX_FRAMES / armature.fps:
-            raise UserError(f'seconds {seconds}: must be between {MIN_SECONDS} and {MAX_FRAMES / armature.fps:g}')
         outs = [out] if isinstance(out, str | os.PathLike) else out
         paths = [_checked(path, [*drawings.values()]) for path in outs]
         figures = {slot: _figure(slot, drawing) for slot, drawing in drawings.items() if drawing is not None}
-        stickmen = torch.stack([stickman_of(figures[slot]) if slot in figures else NO_STICKMAN for slot in drawings])
-        given = torch.tensor([drawing is not None for drawing in drawings.values()])
-        features, _ = self.network(
-            [self._sentence(text or '')],
-            stickmen[None].to(self.device),
-            given[None].to(self.device),
-            torch.tensor([round(seconds * armature.fps)], device=self.device),
-            torch.Generator().manual_seed(seed % 2**63),
-        )
-        body, keys = bend(finished(features[0].cpu().numpy(), armature), figures)
+        # A command line in another encoding leaves surrogates, which the tokenizer does not take.
+        sentence = (text or '').strip().encode(errors='replace').decode()
+        body, keys, plan = made_by(self.network, sentence, figures, seconds, seed)
+        if plan and plan.ignored:
+            logger.warning('these words change nothing in the motion: %s', ', '.join(plan.ignored))
         strikes = measure(body, keys)
         camera = camera or Camera(next((strike.azimuth for strike in strikes.values()), 0))
-        made = MotionResult(body, camera.film(Take(body.joints, armature.fps, armature), 'the motion'), strikes)
+        poses = camera.film(Take(body.joints, body.armature.fps, body.armature), 'the motion')
+        made = MotionResult(body, poses, strikes, str(plan or sentence))
         with ExitStack() as stack:
             for path in paths:
                 _write(made, path.suffix.lower(), stack.enter_context(replacing(path)))
         return made
-
-    def _sentence(self, text: str) -> str:
-        # A command line in another encoding leaves surrogates, which the tokenizer does not take.
-        sentence = text.strip().encode(errors='replace').decode()
-        if sentence and self.network.language.count(sentence) > MAX_TOKENS:
-            raise UserError(f'the text is longer than the limit of {MAX_TOKENS} tokens, or about 60 words')
-        return sentence
 
 
 def _checked(out: PathLike, inputs: Sequence[object]) -> Path:

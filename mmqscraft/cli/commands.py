@@ -102,7 +102,8 @@ def motion(args: Namespace) -> None:
         camera=None if args.camera is None and not args.elevation else Camera(args.camera or 0, args.elevation),
     )
     times = [f'the {slot} pose is at {time:.2f} s' for slot, time in made.times.items()]
-    print(f'Wrote {", ".join(args.out)}', *times, sep='; ')
+    summary = f'{made.poses.duration:.1f} s' + f' of "{made.plan}"' * bool(made.plan)
+    print(f'Wrote {", ".join(args.out)}', summary, *times, sep='; ')
     for slot, strike in made.strikes.items():
         for remark in filter(None, [*strike.remarks, strike.miss]):
             print(f'Warning: {getattr(args, slot)}: {remark}', file=sys.stderr)

@@ -96,7 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
     pose.add_argument('--detector', default='mediapipe', help=_DETECTORS)
 
     motion = command(commands.motion)
-    motion.add_argument('--text', default='', help='what the person does, such as "a person bows"')
+    motion.add_argument('--text', default='', help='what the person does, such as "walks, then bows twice"')
     for slot in ('start', 'middle', 'end'):
         motion.add_argument(
             f'--{slot}', metavar='STICKMAN', help=f'a pose near the {slot}: a picture, or SVG, Excalidraw or JSON'
@@ -104,7 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     motion.add_argument(
         '--out', required=True, action='append', help='.json (poses), .bvh, .npy (joints) or a video; may be repeated'
     )
-    motion.add_argument('--seconds', type=float, default=4.0, metavar='S', help='default: 4')
+    motion.add_argument('--seconds', type=float, metavar='S', help='default: as long as the text takes')
     motion.add_argument('--seed', type=int, default=0, help='another gives another motion')
     motion.add_argument(
         '--camera', type=float, metavar='DEG', help='0 is in front, 90 at their left; default: as the drawing is seen'

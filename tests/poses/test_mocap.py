@@ -228,6 +228,12 @@ def test_the_camera_keeps_depth_so_that_the_body_is_only_turned(seed, azimuth, e
     assert motion.exact
 
 
+def test_the_camera_centres_a_walker_who_goes_on():
+    joints = performance(0)[1][:1] + np.outer(np.arange(100) * 0.07, (0, 0, 1))[:, None]
+    x = Camera(90).film(Take(joints, 20), 'walk').keypoints[:, JOINT['left_hip'], 0]
+    assert np.abs(x[len(x) // 2 :] - SIDE / 2).max() < 0.05 * PIXELS_PER_METRE
+
+
 def test_the_camera_keeps_a_walker_in_the_frame():
     joints = performance(SIDESTEP)[1]
     motion = Camera().film(Take(joints, 20), 'sidestep')

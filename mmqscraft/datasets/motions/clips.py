@@ -8,7 +8,7 @@ from scipy.interpolate import interp1d
 from torch.utils.data import Dataset
 
 from mmqscraft.datasets.motions.detours import blended, limb_weights, with_detour
-from mmqscraft.datasets.motions.sources import MIN_FRAMES, read_recordings
+from mmqscraft.datasets.motions.sources import MIN_FRAMES, read_library, read_recordings
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike
 from mmqscraft.models.stickmotion.denoiser import MAX_FRAMES, SLOTS
@@ -24,14 +24,24 @@ class Motions(Dataset[dict[str, Any]]):
     """Args:
     root: HumanML3D, KIT-ML, or a folder of BVH files with captions. None gives `count` of our own actions.
     mirror: Add each BVH file's mirror image. The published sets have theirs already.
+    labelled: `root` holds the default model's captures, which `labels.py` captions.
     """
 
     def __init__(
-        self, root: PathLike | None, split: str, armature: str = 'humanml3d', count: int = 1100, mirror: bool = False
+        self,
+        root: PathLike | None,
+        split: str,
+        armature: str = 'humanml3d',
+        count: int = 1100,
+        mirror: bool = False,
+        labelled: bool = False,
     ) -> None:
         self.name = str(root or 'our own actions')
         self.armature = ARMATURES[armature]
-        self.recordings = read_recordings(root, split, self.armature, count, mirror)
+        if labelled:
+            self.recordings = read_library(str(root), split)
+        else:
+            self.recordings = read_recordings(root, split, self.armature, count, mirror)
 
     def __len__(self) -> int:
         return len(self.recordings)
@@ -71,6 +81,7 @@ class MotionSamples(Motions):
 
     Args:
         chance: Of having the text; of having stickmen; and then of having each.
+        drawn: The chance of having stickmen, if it differs.
         stretch: How much faster or slower a motion may be played, as a share.
         detours: The chance that the motion around a stickman's frame bends towards some other pose. With few
             clips, the model would otherwise recall the clip and ignore the stickman.
@@ -78,10 +89,16 @@ class MotionSamples(Motions):
     """
 
     def __init__(
-        self, chance: float = 0.7, stretch: float = 0.0, detours: float = 0.0, batch: int = 1, **source: Any
+        self,
+        chance: float = 0.7,
+        drawn: float | None = None,
+        stretch: float = 0.0,
+        detours: float = 0.0,
+        batch: int = 1,
+        **source: Any,
     ) -> None:
         super().__init__(**source)
-        self.chance = chance
+        self.chances = [chance, chance if drawn is None else drawn, *[chance] * SLOTS]
         self.stretch = stretch
         self.detours = detours
         self.batch = batch
@@ -99,7 +116,7 @@ class MotionSamples(Motions):
         place = (band + random.random()) / LENGTH_BANDS
         _, motion, captions = self.recordings[self.by_length[int(place * len(self.by_length))]]
         motion = self._cropped(motion, random)
-        has_text, has_stickmen, *kept = random.random(2 + SLOTS) < self.chance
+        has_text, has_stickmen, *kept = random.random(2 + SLOTS) < self.chances
         first, last = self.windows[len(motion)].T
         frames = random.integers(first, last + 1)
         given = np.array(kept) & has_stickmen

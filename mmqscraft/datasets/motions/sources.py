@@ -13,12 +13,13 @@ import numpy as np
 
 from mmqscraft.datasets.motions.actions import performance
 from mmqscraft.datasets.motions.captions import mirrored
+from mmqscraft.datasets.motions.library import library_pieces
 from mmqscraft.errors import UserError, reason
 from mmqscraft.files import PathLike, existing, listing, read_text
 from mmqscraft.poses.mocap.armature import HUMANML3D, Armature
+from mmqscraft.poses.mocap.build import mirror_image
 from mmqscraft.poses.mocap.captures import read_take
 from mmqscraft.poses.mocap.features import to_features
-from mmqscraft.poses.skeleton import mirror_order
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,12 @@ def read_recordings(root: PathLike | None, split: str, armature: Armature, count
     if not recordings:
         raise UserError(f'{root}: has no {split} motions of {MIN_FRAMES} frames or more')
     return recordings
+
+
+@cache  # Each stage of the recipe reads them.
+def read_library(root: str, split: str) -> list[Recording]:
+    """The default model's captures."""
+    return [Recording(caption, features, [caption]) for caption, features in library_pieces(existing(root), split)]
 
 
 @cache
@@ -79,7 +86,7 @@ def _captured(root: Path, split: str, mirror: bool) -> Iterator[Recording]:
             continue
         yield Recording(path.stem, to_features(joints, HUMANML3D), captions)
         if mirror:
-            flipped = joints[:, mirror_order(HUMANML3D.joints)] * (-1, 1, 1)
+            flipped = mirror_image(joints)
             yield Recording(f'{path.stem} mirrored', to_features(flipped, HUMANML3D), [*map(mirrored, captions)])
 
 

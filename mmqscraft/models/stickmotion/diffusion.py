@@ -1,7 +1,7 @@
 """The noise schedule, and DDIM with the two-stage condition mixture (supplement, Sec. 2.4)."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -31,9 +31,11 @@ def noised(motion: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     return signal.sqrt() * motion + (1 - signal).sqrt() * noise
 
 
-def mixtures(guidance: float, generator: torch.Generator) -> Iterator[dict[Group, float]]:
-    """The weights of the groups, at each of `SAMPLED_STEPS`."""
-    for step, chance in zip(SAMPLED_STEPS, torch.rand(len(SAMPLED_STEPS), generator=generator), strict=True):
+def mixtures(
+    guidance: float, generator: torch.Generator, schedule: Sequence[int] = SAMPLED_STEPS
+) -> Iterator[dict[Group, float]]:
+    """The weights of the groups, at each step of the schedule."""
+    for step, chance in zip(schedule, torch.rand(len(schedule), generator=generator), strict=True):
         if step <= FINAL_STAGE:
             yield {BOTH: 1.0}
         else:
@@ -43,15 +45,22 @@ def mixtures(guidance: float, generator: torch.Generator) -> Iterator[dict[Group
 
 @torch.no_grad()
 def sample(
-    denoiser: Denoiser, lengths: Tensor, text: Tokens, stickmen: Tokens, guidance: float, generator: torch.Generator
+    denoiser: Denoiser,
+    lengths: Tensor,
+    text: Tokens,
+    stickmen: Tokens,
+    guidance: float,
+    generator: torch.Generator,
+    count: int = len(SAMPLED_STEPS),
 ) -> tuple[Tensor, Tensor]:
     """(B, L, features) standardised motions, and the (B, 3) frames chosen for the stickmen, freely among all."""
     has_text = bool(text.present.any())
     has_stickmen = bool(stickmen.present.any())
     x = torch.randn(len(lengths), int(lengths.max()), denoiser.features, generator=generator).to(lengths.device)
-    signals = [*SIGNAL[SAMPLED_STEPS].tolist(), 1.0]
+    schedule = [SAMPLED_STEPS[index * len(SAMPLED_STEPS) // count] for index in range(count)]
+    signals = [*SIGNAL[schedule].tolist(), 1.0]
     branches: dict[tuple[Group, ...], list[Branch]] = {}
-    for index, mixture in enumerate(mixtures(guidance, generator)):
+    for index, mixture in enumerate(mixtures(guidance, generator, schedule)):
         weights: dict[Group, float] = defaultdict(float)
         for (sees_text, sees_stickmen), weight in mixture.items():  # Without a condition, groups fall together.
             weights[sees_text and has_text, sees_stickmen and has_stickmen] += weight
@@ -59,7 +68,7 @@ def sample(
         if groups not in branches:
             with_text, with_stickmen = zip(*groups, strict=True)
             branches[groups] = [_seen_by(text, with_text), _seen_by(stickmen, with_stickmen)]
-        steps = lengths.new_full([len(groups) * len(x)], SAMPLED_STEPS[index])
+        steps = lengths.new_full([len(groups) * len(x)], schedule[index])
         guesses, scores = denoiser(x.repeat(len(groups), 1, 1), lengths.repeat(len(groups)), steps, *branches[groups])
         clean = sum(weight * guess for weight, guess in zip(weights.values(), guesses.split(len(x)), strict=True))
         now, then = signals[index : index + 2]

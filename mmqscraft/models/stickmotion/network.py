@@ -35,6 +35,8 @@ class StickMotion(nn.Module):
     """Args:
     armature: The skeleton that it moves: 'humanml3d' or 'kit'.
     guidance: w, the strength of the conditions in the first stage of sampling.
+    sampling_steps: How many of the paper's 50 steps to take.
+    repertoire: It was trained on the captions of `repertoire.py`, so a sentence is first read as a list of those.
     """
 
     def __init__(
@@ -44,6 +46,8 @@ class StickMotion(nn.Module):
         denoiser: Denoiser,
         armature: str = 'humanml3d',
         guidance: float = 2.0,
+        sampling_steps: int = 50,
+        repertoire: bool = False,
     ) -> None:
         super().__init__()
         self.stickman_encoder = stickman_encoder.requires_grad_(False)
@@ -51,6 +55,8 @@ class StickMotion(nn.Module):
         self.denoiser = denoiser
         self.armature = ARMATURES[armature]
         self.guidance = guidance
+        self.sampling_steps = sampling_steps
+        self.repertoire = repertoire
         self.language = Language(text_encoder.language, text_encoder.features)
         self.standardiser = Standardiser(denoiser.features)
         width = stickman_encoder.out
@@ -60,7 +66,9 @@ class StickMotion(nn.Module):
     def conditions(self, sentences: Sequence[str], stickmen: Tensor, given: Tensor) -> tuple[Tokens, Tokens]:
         """B sentences, empty for none, and (B, 3, 6, 64, 2) stickmen, of which those (B, 3) `given` count."""
         with full_precision(given.device):  # As in sampling, so that training sees the same vectors.
-            vectors = self.stickman_encoder.eval()(stickmen.flatten(0, 1)).unflatten(0, given.shape)
+            vectors = torch.zeros(*given.shape, self.stickman_encoder.out, device=given.device)
+            if given.any():
+                vectors[given] = self.stickman_encoder.eval()(stickmen[given])
         vectors = nn.functional.layer_norm(vectors, vectors.shape[-1:])
         text = self.text_encoder(self.language(sentences, given.device))
         return text, Tokens(self.stickman_mlp(vectors + self.slots), given)
@@ -71,5 +79,5 @@ class StickMotion(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """(B, L, features) motions, and the (B, 3) frame of each stickman."""
         conditions = self.conditions(sentences, stickmen, given)
-        motions, frames = sample(self.denoiser, lengths, *conditions, self.guidance, generator)
+        motions, frames = sample(self.denoiser, lengths, *conditions, self.guidance, generator, self.sampling_steps)
         return self.standardiser.undo(motions), frames

@@ -15,7 +15,7 @@ from mmqscraft.models.stickmotion.denoiser import Branch
 from mmqscraft.models.stickmotion.diffusion import STEPS, noised
 from mmqscraft.models.stickmotion.losses import candidates_loss
 from mmqscraft.models.stickmotion.network import StickMotion
-from mmqscraft.models.stickmotion.stickmen import Hand, normalised_pose
+from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES, Hand, normalised_pose
 from mmqscraft.poses.mocap.armature import ARMATURES, Armature
 from mmqscraft.poses.mocap.features import position_block
 from mmqscraft.weights import load_strictly, stage_weights
@@ -117,7 +117,10 @@ class DiffusionStage(MotionStage):
         lengths = batch['length']
         given = batch['given']
         motion = network.standardiser(batch['motion'][:, : lengths.max()])
-        conditions = network.conditions(batch['caption'], _draw(self.hand, batch['poses'], network.armature), given)
+        stickmen = torch.zeros(*given.shape, STROKES, POINTS, 2, device=given.device)
+        if given.any():
+            stickmen[given] = _draw(self.hand, batch['poses'][given][None], network.armature)[0]
+        conditions = network.conditions(batch['caption'], stickmen, given)
         steps = torch.randint(STEPS, [len(motion)], device=motion.device)
         noisy = noised(motion, steps, torch.randn_like(motion))
         guess, scores = network.denoiser(noisy, lengths, steps, *map(Branch.of, conditions))

@@ -85,3 +85,12 @@ ARMATURES = {'humanml3d': HUMANML3D, 'kit': KIT}
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
+def middle_joint(root: np.ndarray, end: np.ndarray, towards: np.ndarray, upper: float, lower: float) -> np.ndarray:
+    """The knee or elbow of a limb between (T, 3) points, bent `towards` a side. Out of reach, the limb is straight."""
+    along = unit(end - root)
+    span = np.linalg.norm(end - root, axis=-1, keepdims=True).clip(abs(upper - lower) + 1e-6, upper + lower)
+    advance = (span**2 + upper**2 - lower**2) / (2 * span)
+    aside = unit(towards - along * (towards * along).sum(-1, keepdims=True))
+    return root + advance * along + np.sqrt((upper**2 - advance**2).clip(0)) * aside

@@ -20,7 +20,9 @@ SIDE = 512
 PIXELS_PER_METRE = 190
 EYE_LEVEL = 1.1  # In metres.
 VIDEO_RATES = (23.9, 60.1)  # Any other rate becomes the default one.
-LEEWAY = 0.4  # In metres. Further from where they started than this, the camera follows the person.
+# In metres from where the person started: the camera begins to follow, and has them in the middle again.
+LEEWAY = 0.4
+CAUGHT_UP = 1.8
 # For the left side, in metres from between the shoulders: leftwards, up the neck, and forwards.
 FACE = {'nose': (0, 0.18, 0.105), 'eye': (0.032, 0.207, 0.082), 'ear': (0.075, 0.195, 0)}
 COLOURS = {'left': '#d9480f', 'right': '#1971c2'}
@@ -48,7 +50,11 @@ class Camera:
         facing = headings(joints, take.armature)[0] + np.radians(self.azimuth)
         joints = turned(joints - joints[0, 0] * (1, 0, 1), -facing)
         pelvis_x, _, pelvis_z = joints[:, 0].T
-        pan = gaussian_filter1d(pelvis_x - pelvis_x.clip(-LEEWAY, LEEWAY), 0.3 * fps, mode='nearest')
+        off_centre = np.sign(pelvis_x) * np.interp(np.abs(pelvis_x), (0, LEEWAY, CAUGHT_UP), (0, LEEWAY, 0))
+        # Mirrored through its ends, a steady walk is followed to the last frame.
+        reach = round(1.2 * fps)
+        pan = gaussian_filter1d(np.pad(pelvis_x - off_centre, reach, 'reflect', reflect_type='odd'), reach / 4)
+        pan = pan[reach:-reach]
         looked_at = np.column_stack([pan, np.full_like(pan, EYE_LEVEL), pelvis_z])
         x, y, z = np.moveaxis(_body_points(joints, take.armature) - looked_at[:, None], -1, 0)
         tilt = np.radians(self.elevation)

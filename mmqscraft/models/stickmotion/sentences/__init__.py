@@ -1,0 +1,1 @@
+"""Reading a sentence as a list of the default model's actions."""
