@@ -1,0 +1,1 @@
+"""Whether the default motion model does as sentences say."""
