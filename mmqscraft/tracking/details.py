@@ -15,8 +15,8 @@ from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_dis
 class DetailTracker:
     """Follows both hands and the face from frame to frame, on two cores. Use it in a `with` block."""
 
-    def __init__(self) -> None:
-        self.hands = HandTracker(0), HandTracker(1)
+    def __init__(self, hand_tracker: type[HandTracker] = HandTracker) -> None:
+        self.hands = hand_tracker(0), hand_tracker(1)
         self.face = FaceTracker()
         self.chest = ChestTracker()
         self.threads = ThreadPoolExecutor(2)

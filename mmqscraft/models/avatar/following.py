@@ -6,6 +6,7 @@ import numpy as np
 
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.body import template
+from mmqscraft.models.avatar.busts import bust_postures, is_bust
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import Sightings
 from mmqscraft.models.avatar.performance import FLOOR_SPEED
@@ -23,14 +24,15 @@ from mmqscraft.models.avatar.retarget import (
     touch_misses,
     with_own_lengths,
 )
-from mmqscraft.models.avatar.skeleton import ACROSS, PLACE, SIZE, TURN, usual_posture
+from mmqscraft.models.avatar.skeleton import ACROSS, PLACE, SIZE, SLIDE, TURN, usual_posture
 from mmqscraft.poses.motion import Motion
 
-# The seconds in which each catches up: a joint that hardly moves, the driver's size and what is seen of them, and
-# the height at which a driver without legs is at rest.
-STEADYING = 0.25
-SETTLING = 0.6
-RESTING = 3.0
+# The seconds in which each catches up.
+STEADYING = 0.25  # A joint that hardly moves.
+CHANGING = 0.4  # From a bust to the whole body, or back.
+SETTLING = 0.6  # The driver's size, and what is seen of them.
+RESTING = 3.0  # The height at which a driver without legs is at rest.
+HABIT = 20.0  # A bust's usual posture. Were it quicker, a head that is kept turned would drift back.
 # A change so large is movement, not jitter, and is followed at once.
 QUICK_TURN = 0.12  # Radians.
 QUICK_STEP = 0.06  # Metres.
@@ -52,6 +54,9 @@ class Follower:
         self.samples: deque[Sightings] = deque(maxlen=SAMPLES)
         self.frames = 0
         self.bearing = np.zeros_like(self.driver.ease)  # The driver's steadied posture, less their ease.
+        self.usual = np.zeros_like(self.bearing)
+        self.seconds_as_bust = 0.0
+        self.wholeness = 0.0  # 0 while only the head and shoulders are driven, and 1 for the whole body.
         self.shown = np.zeros(len(marks.MARKS))
         self.scale = 0.0  # Pixels a metre.
         self.travel = np.zeros(2)
@@ -59,20 +64,45 @@ class Follower:
 
     def __call__(self, frame: Motion, gap: float) -> np.ndarray:
         """The figure's (J, CHANNELS) posture. `gap` is the seconds since the last frame, and infinite at the first."""
-        figure = self.figure
+        solved = self._solve(frame, gap)
+        ease = self.driver.ease.copy()
+        ease[0] = 0  # The root is in pixels, whatever the build.
+        change = difference(solved[0] - ease, self.bearing)
+        self.bearing += change * _share(gap, STEADYING, np.linalg.norm(change[:, TURN], axis=1)[:, None] / QUICK_TURN)
+        theirs = (ease + self.bearing)[None]
+
+        shown = self.shown > SHOWN
+        anchor = anchor_of(places_of(self.driver, solved), self.stands)[0]
+        self._travel((anchor - np.divide(frame.size or 0, 2)) / self.scale, bool(shown[ANKLES].any()), gap)
+        whole = not (is_bust(shown) or is_bust(self.figure.sightings.seen[0]))
+        self.wholeness += np.clip(whole - self.wholeness, -gap / CHANGING, gap / CHANGING)
+        if self.wholeness > 0.99:
+            self.seconds_as_bust = 0
+            return self._body(theirs, shown)
+        bust = bust_postures(theirs, ease + self._usual(gap), self.driver.rig, self.figure)[0]
+        return bust + self.wholeness * difference(self._body(theirs, shown), bust) if self.wholeness > 0.01 else bust
+
+    def _solve(self, frame: Motion, gap: float) -> np.ndarray:
+        """The driver's (1, J, CHANNELS) posture, in the camera's pixels."""
         scale = pixels_per_metre(self.driver.rig, frame)
         sightings = Sightings.of(frame, scale)
         self._measure(sightings)
         solved = follow(self.driver, sightings, np.zeros(0), STEPS)
-        self.scale += _share(gap, SETTLING) * (scale * np.exp(solved[0, 0, SIZE]) - self.scale)
+        solved[:, 0, SLIDE] *= scale
+        solved[:, 0, SIZE] += np.log(scale)
+        self.scale += _share(gap, SETTLING) * (np.exp(solved[0, 0, SIZE]) - self.scale)
         self.shown += _share(gap, SETTLING) * (sightings.seen[0] - self.shown)
-        shown = self.shown > SHOWN
-        anchor = scale * anchor_of(places_of(self.driver, solved), self.stands)[0]
-        self._travel((anchor - np.divide(frame.size or 0, 2)) / self.scale, bool(shown[ANKLES].any()), gap)
+        return solved
 
-        change = difference(solved[0] - self.driver.ease, self.bearing)
-        self.bearing += change * _share(gap, STEADYING, np.linalg.norm(change[:, TURN], axis=1)[:, None] / QUICK_TURN)
-        theirs = (self.driver.ease + self.bearing)[None]
+    def _usual(self, gap: float) -> np.ndarray:
+        """The mean bearing since the driver came close, which slowly forgets."""
+        self.usual += _share(gap, np.clip(self.seconds_as_bust, 1e-6, HABIT)) * difference(self.bearing, self.usual)
+        self.seconds_as_bust += min(gap, STEADYING)
+        return self.usual
+
+    def _body(self, theirs: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        figure = self.figure
+        theirs = theirs.copy()
         theirs[:, 0, ACROSS:] = figure.pose.postures[:, 0, ACROSS:]
         ours = with_own_lengths(theirs, self.driver, figure, shown)
         places = places_of(figure.build, ours)
