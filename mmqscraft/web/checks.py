@@ -50,17 +50,20 @@ def poses(link: Link) -> dict[str, Any]:
 
 
 def actions(link: Link) -> list[str]:
-    return []
+    return _maker().actions
 
 
 def motion(link: Link, sketch: Sketch, out: str) -> dict[str, Any]:
     """Writes the driver, and gives the figure that the page plays."""
-    made = _maker().make(**{name: value for name, value in vars(sketch).items() if value is not None}, out=out)
+    made = _maker().make(**vars(sketch), out=out)
     armature = made.body.armature
+    misses = [f'the {slot} pose: {strike.miss}' for slot, strike in made.strikes.items() if strike.miss]
     return {
         'names': armature.joints,
         'parents': armature.parents,
         'fps': armature.fps,
         'joints': made.body.joints.astype(float).round(3).tolist(),
-        'strikes': {slot: {'time': strike.time, 'miss': strike.miss} for slot, strike in made.strikes.items()},
+        'plan': made.plan,
+        'times': made.times,
+        'notes': link.notes + misses,
     }

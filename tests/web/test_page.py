@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import shlex
 import shutil
 
@@ -17,12 +16,11 @@ from tests.acting import LOOK, photo_of, standing
 from tests.footage import beep, beep_time, difference, read_video, write_video
 from tests.helpers import environment, mmqscraft, refusal
 from tests.sketching import TUNING, Sketch
+from tests.web.driving import PATIENCE, button, choose, download, draw, finished, send_file, submit
 from tests.web.serving import chromium, serving, write_camera_file
 
-PATIENCE = 300_000  # Milliseconds. The first run downloads models and compiles.
 ODD_NAME = "-me & 'you' &lt;b&gt; $HOME.png"
 MARKUP = '<img src=x onerror=alert(1)>'
-expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope='module')
@@ -76,56 +74,16 @@ def page(new_tab):
     return new_tab()
 
 
-def button(root, name):
-    return root.get_by_role('button', name=name, exact=True)
-
-
-def choose(page, section, path):
-    page.locator(f'#{section} .drop input').set_input_files(path)
-    expect(page.locator(f'#{section} .name')).to_have_text(path.name)
-
-
 def fill_in(page, files):
     choose(page, 'photo', files / ODD_NAME)
     choose(page, 'driver', files / 'arms.mp4')
     page.get_by_label('Size').select_option('512')  # As Live has it.
 
 
-def submit(page, press=None):
-    """The result's id."""
-    with page.expect_response(lambda reply: reply.request.method == 'POST' and reply.url.endswith('/results')) as sent:
-        (press or button(page, 'Animate')).click()
-    return sent.value.json()
-
-
-def finished(page, server, result):
-    """Its record."""
-    expect(page.locator('#player')).to_have_attribute('src', f'api/results/{result}/animation.mp4')
-    return json.loads((server.folder / result / 'result.json').read_text())
-
-
-def download(page, kind, folder):
-    with page.expect_download() as downloading:
-        page.locator('#downloads').get_by_role('button', name=kind).click()
-    downloading.value.save_as(path := folder / downloading.value.suggested_filename)
-    return path
-
-
 def span(frame):
     """The width of the person's dark top, as a share of the picture's."""
     columns = np.flatnonzero((frame[..., :3].max(-1) < 50).sum(0) > 3)
     return np.ptp(columns) / frame.shape[1]
-
-
-def send_file(page, kind, path):
-    """As the browser tells of a paste or a drop."""
-    script = """([kind, name, bytes]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([new Uint8Array(bytes)], name, { type: 'image/png' }));
-        const options = { bubbles: true, clipboardData: data, dataTransfer: data };
-        document.body.dispatchEvent(new (kind === 'paste' ? ClipboardEvent : DragEvent)(kind, options));
-    }"""
-    page.evaluate(script, [kind, path.name, list(path.read_bytes())])
 
 
 def test_a_photo_and_a_trimmed_video_give_a_result_in_every_form(page, server, files, tmp_path, monkeypatch):
@@ -150,7 +108,9 @@ def test_a_photo_and_a_trimmed_video_give_a_result_in_every_form(page, server, f
     with av.open(download(page, 'webm', tmp_path)) as container:
         assert {key.lower(): value for key, value in container.streams.video[0].metadata.items()}['alpha_mode'] == '1'
     assert download(page, 'GLB', tmp_path).read_bytes().startswith(b'glTF')
-    assert download(page, 'BVH', tmp_path).read_text().startswith('HIERARCHY')
+    choose(page, 'driver', download(page, 'BVH', tmp_path))
+    expect(page.locator('#driver video')).to_have_js_property('videoHeight', 480)
+    expect(page.get_by_role('slider', name='End')).to_have_value('0.4')
 
     page.get_by_text('Command line').click()
     (_, folder), (_, *arguments) = map(shlex.split, page.locator('#about pre').inner_text().splitlines())
@@ -225,24 +185,6 @@ def test_bad_input_gets_the_commands_message_beside_its_field(page, files, tmp_p
     expect(page.locator('#photo .error')).to_contain_text(f'{MARKUP}: not a picture')
 
 
-def draw(page, pad, strokes, tool):
-    """Through the browser's own input, as a hand would. The strokes are in shares of the pad's side."""
-    paper = pad.locator('.paper')
-    paper.scroll_into_view_if_needed()
-    box = paper.bounding_box()
-    send = page.context.new_cdp_session(page).send
-    for stroke in strokes:
-        points = [dict(x=box['x'] + x * box['width'], y=box['y'] + y * box['height']) for x, y in stroke]
-        if tool == 'touch':
-            for kind, point in zip(['touchStart'] + ['touchMove'] * len(points), points, strict=False):
-                send('Input.dispatchTouchEvent', dict(type=kind, touchPoints=[point]))
-            send('Input.dispatchTouchEvent', dict(type='touchEnd', touchPoints=[]))
-        else:
-            kinds = ['mousePressed', *['mouseMoved'] * len(points), 'mouseReleased']
-            for kind, point in zip(kinds, [points[0], *points, points[-1]], strict=True):
-                send('Input.dispatchMouseEvent', dict(type=kind, button='left', pointerType=tool, **point))
-
-
 def star():
     """A shaky figure with its arms in the air."""
     strokes = [line[np.linspace(0, len(line) - 1, 12, dtype=int)] for line in Sketch(TUNING['star'], 0).strokes()]
@@ -277,7 +219,7 @@ def test_a_drawing_and_a_sentence_become_a_motion_that_animates_a_photo(page, se
             button(page, name).click()
         takes.append(take := made.value.json())
         heights = dict(zip(take['names'], np.array(take['joints'])[..., 1].T, strict=True))
-        frame = round(take['strikes']['middle']['time'] * take['fps'])
+        frame = round(take['times']['middle'] * take['fps'])
         assert min(heights['left_wrist'][frame], heights['right_wrist'][frame]) > heights['neck'][frame]
     assert takes[0]['joints'] != takes[1]['joints']
 

@@ -49,6 +49,7 @@ export function clearErrors(root) {
   for (const place of $$('.error', root)) place.textContent = '';
 }
 
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sideOf = (part) => part.match(/^(left|right)_/)?.[1] ?? 'middle';
 export const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(1).padStart(4, '0')}`;
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));

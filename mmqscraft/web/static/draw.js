@@ -1,13 +1,15 @@
 // Draw: a sentence and stick figures become a motion.
 
 import { Refusal, get, post } from './api.js';
-import { $, clearErrors, element, setList, setStatus, showError } from './dom.js';
+import { $, capitalised, clearErrors, element, setList, setStatus, showError } from './dom.js';
 import { picker } from './driver.js';
 import { showMotion } from './figure.js';
 import { Pad } from './pad.js';
 
 const form = $('#sketch');
 const root = $('#take');
+const text = $('#text');
+const seconds = $('#seconds');
 const pads = ['start', 'middle', 'end'].map((slot) => new Pad(slot));
 let take = null;
 let latest = null;
@@ -18,19 +20,27 @@ export function offerSuggestions() {
   offered ??= (async () => {
     const poses = await get('poses');
     for (const pad of pads) pad.offer(poses);
-    $('#actions').replaceChildren(...(await get('actions')).map((action) => element('option', { value: action })));
+    const actions = await get('actions');
+    $('#actions div').append(...actions.map(chip));
+    $('#actions').hidden = !actions.length;
   })().catch((error) => showError(error, form));
 }
 
-export const current = () => ({ text: $('#text').value, strokes: pads.map((pad) => pad.strokes) });
+function chip(action) {
+  const onclick = () => (text.value = text.value.trim() ? `${text.value.trim()}, then ${action}` : action);
+  return element('button', { type: 'button', onclick }, action);
+}
 
-export function restore({ text, strokes }) {
-  $('#text').value = text;
-  for (const [index, pad] of pads.entries()) if (strokes[index].length) pad.set(strokes[index]);
+export const current = () => ({ text: text.value, seconds: seconds.value, strokes: pads.map((pad) => pad.strokes) });
+
+export function restore(kept) {
+  text.value = kept.text;
+  seconds.value = kept.seconds;
+  for (const [index, pad] of pads.entries()) if (kept.strokes[index].length) pad.set(kept.strokes[index]);
 }
 
 async function sketchOf(seed) {
-  const sketch = { text: $('#text').value.trim() || null, seconds: Number($('#seconds').value) || null, seed };
+  const sketch = { text: text.value.trim() || null, seconds: Number(seconds.value) || null, seed };
   for (const pad of pads) sketch[pad.slot] = await pad.upload();
   if (!sketch.text && !pads.some((pad) => sketch[pad.slot])) throw new Refusal('Write a sentence or draw a pose.', 'text');
   return sketch;
@@ -53,13 +63,9 @@ async function make(seed) {
 
 function show(made) {
   take = made;
-  const strikes = Object.entries(take.strikes);
-  const told = [
-    take.plan,
-    ...strikes.map(([slot, { time }]) => `${slot} pose at ${time.toFixed(1)} s`),
-  ];
+  const told = [take.plan, ...Object.entries(take.times).map(([slot, time]) => `${slot} pose at ${time.toFixed(1)} s`)];
   setStatus(root, `Take ${take.sketch.seed + 1}: ${told.filter(Boolean).join(' · ')}`);
-  setList($('.notes', root), strikes.map(([, { miss }]) => miss).filter(Boolean));
+  setList($('.notes', root), take.notes.map(capitalised));
   showMotion(take);
   $('#retake').disabled = $('#use-take').disabled = false;
   root.scrollIntoView({ block: 'nearest' });

@@ -1,7 +1,7 @@
 // A pad on which one stick figure is drawn, with the server's reading of it laid over the ink.
 
 import { get, pathOf, upload } from './api.js';
-import { $, element, setStatus, shape, sideOf, sleep } from './dom.js';
+import { $, capitalised, element, setStatus, shape, sideOf, sleep } from './dom.js';
 import { Checker } from './picker.js';
 
 const PAUSE = 600; // Milliseconds after a stroke, in which the next may begin before the figure is read.
@@ -87,7 +87,7 @@ export class Pad {
       const lines = Object.entries(parts ?? {}).map(([part, points]) => line(points, sideOf(part)));
       $('.understood', this.paper).replaceChildren(...lines);
       const told = remarks.map((remark) => remark.replace(`${this.slot}.json: `, '')).join('; ') || 'understood';
-      setStatus(this.root, told[0].toUpperCase() + told.slice(1));
+      setStatus(this.root, capitalised(told));
     });
   }
 }

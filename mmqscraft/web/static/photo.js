@@ -45,7 +45,7 @@ function show(found, { photo_person = null, more_photos = [] }) {
 }
 
 function boxAround({ box: [left, top, right, bottom] }, index) {
-  const button = element('button', { type: 'button', ariaLabel: `Person ${index + 1} from the left` });
+  const button = element('button', { type: 'button', ariaLabel: `Person ${index + 1} from the left` }, icon('tick'));
   button.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(' ');
   button.style.zIndex = Math.round(100 * (1 - (right - left) * (bottom - top))); // The smaller lies on top.
   button.addEventListener('click', () => {

@@ -1,6 +1,6 @@
 // Results: the one on the stage, whether made or in the making, and the gallery of all.
 
-import { get, nameOf, send, stepOf } from './api.js';
+import { get, nameOf, pathOf, send, stepOf } from './api.js';
 import { $, $$, clearErrors, element, likesMotion, setList, setText, showError, sleep } from './dom.js';
 
 const BUSY_PAUSE = 250; // Milliseconds between looks at the server.
@@ -64,6 +64,7 @@ async function fetchResults() {
 function select(id) {
   selected = id;
   preview.hidden = true;
+  preview.removeAttribute('src');
   clearErrors(stage);
 }
 
@@ -96,7 +97,7 @@ function show() {
   showGallery();
 }
 
-function showJob({ id, job }) {
+function showJob({ id, job, recipe }) {
   const details = [
     job.name !== 'animation.mp4' && job.name,
     job.stage > 0 && `step ${job.stage} of 3`,
@@ -107,7 +108,10 @@ function showJob({ id, job }) {
   setText($('#job .name'), details.filter(Boolean).join(' · '));
   if (job.total) $('#job progress').value = job.done / job.total;
   else $('#job progress').removeAttribute('value');
-  if (job.frames && preview.complete) preview.src = `api/jobs/${id}/frame?${job.frames}`;
+  const picture = `api/${job.frames ? `jobs/${id}/frame?${job.frames}` : pathOf(recipe.sitter.photo, 'preview.jpg')}`;
+  if (preview.complete && preview.getAttribute('src') !== picture) {
+    Object.assign(preview, { src: picture, alt: job.frames ? 'The latest frame' : '' });
+  }
 }
 
 const duration = (seconds) => (seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`);
@@ -190,7 +194,7 @@ $('#show-examples').addEventListener('click', () => {
 });
 $('#copy').hidden = !navigator.clipboard;
 $('#copy').addEventListener('click', () => navigator.clipboard.writeText($('#about pre').textContent));
-preview.addEventListener('load', () => (preview.hidden = !preview.src.includes(selected)));
+preview.addEventListener('load', () => (preview.hidden = false));
 
 for (const [video, name] of [[player, '--result-shape'], [driverPlayer, '--driver-shape']]) {
   video.addEventListener('loadedmetadata', () => $('#players').style.setProperty(name, video.videoWidth / video.videoHeight));
