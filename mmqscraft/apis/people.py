@@ -51,8 +51,9 @@ def describe(people: Gathering, for_body: bool) -> list[Person]:
 def fault_of(portrait: Portrait, for_body: bool) -> str | None:
     pose = with_spine(portrait.keypoints)
     height = standing_height(portrait.keypoints)
-    only_a_face = pose[JOINT['nose'], 1] + CHIN * height > len(portrait.image)
-    if not found(pose[NECK]) or (for_body and only_a_face):
+    if for_body and pose[JOINT['nose'], 1] + CHIN * height > len(portrait.image):
+        return "the person's whole face must be in the picture"
+    if not found(pose[NECK]):
         return "the person's shoulders must be in the picture"
     if for_body and height < MIN_HEIGHT:
         return f'the person is only {height:.0f} pixels tall; {MIN_HEIGHT} or more are needed'

@@ -144,6 +144,11 @@ def found_points(keypoints: np.ndarray) -> np.ndarray:
     return keypoints[found(keypoints)][:, :2]
 
 
+def is_close_up(pose: np.ndarray) -> bool:
+    """Whether the picture ends above the elbows."""
+    return not found(pose[[JOINT['left_elbow'], JOINT['right_elbow']]]).any()
+
+
 def is_person(keypoints: np.ndarray) -> np.ndarray:
     """Whether each (..., joints, 3) pose has enough joints to work with."""
     return found(keypoints).sum(-1) >= 4

@@ -6,10 +6,9 @@ import numpy as np
 lazy import cv2
 
 from mmqscraft.poses.motion import Landmarks
-from mmqscraft.poses.skeleton import JOINT, found
+from mmqscraft.poses.skeleton import JOINT, is_close_up
 
 SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
-ELBOWS = [JOINT['left_elbow'], JOINT['right_elbow']]
 WIDTH = 100  # Pixels between the shoulders, at which the chest is followed.
 # In such widths, from between the shoulders. The chest leaves out the neck, which goes with the head.
 CHEST = np.array([(0, -0.06), (0.16, -0.1), (0.2, -0.27), (0.6, -0.1), (0.6, 0.4)])
@@ -44,7 +43,7 @@ class ChestTracker:
         """The body's `guesses`, with better shoulders."""
         guesses = body['guesses'].copy()
         detected = guesses[SHOULDERS] @ (1, 1j)
-        if has_face and not found(body['keypoints'][ELBOWS]).any() and abs(detected[0] - detected[1]) > WIDTH:
+        if has_face and is_close_up(body['keypoints']) and abs(detected[0] - detected[1]) > WIDTH:
             self._follow(image, detected)
         else:
             self.key = None

@@ -6,6 +6,7 @@ import numpy as np
 
 from mmqscraft.media.video import Frame
 from mmqscraft.poses.motion import Landmarks
+from mmqscraft.poses.skeleton import is_close_up
 from mmqscraft.tracking.detectors.base import Detection, PoseDetector, distinct
 
 CLOSE = 0.045  # Seconds: a frame of any video at 24 a second or more.
@@ -18,17 +19,25 @@ CUT_LEVELS = 6
 CUT_RATIO = 4
 
 
-def detect_crowds(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[tuple[Frame, list[Landmarks]]]:
-    for frame, people in detections(frames, detector):
+def detect_crowds(
+    frames: Iterable[Frame], detector: PoseDetector, sparing: bool = False
+) -> Iterator[tuple[Frame, list[Landmarks]]]:
+    """With `sparing`, one body serves two frames of a close-up, for callers who follow its face and chest closely."""
+    for frame, people in detections(frames, detector, sparing):
         yield frame, [{'keypoints': person.pose, **person.extras} for person in people]
 
 
-def detections(frames: Iterable[Frame], detector: PoseDetector) -> Iterator[tuple[Frame, list[Detection]]]:
+def detections(
+    frames: Iterable[Frame], detector: PoseDetector, sparing: bool = False
+) -> Iterator[tuple[Frame, list[Detection]]]:
     people: list[Detection] = []
     last_search = last_seen = -np.inf
     is_cut = _CutWatcher()
     for pair in _close_pairs(frames):
-        estimates = detector.estimate_each([image for _, image in pair], _regions(people))
+        if sparing and all(is_close_up(person.pose) for person in people):
+            estimates = [detector.estimate(pair[0][1], _regions(people))] * len(pair)
+        else:
+            estimates = detector.estimate_each([image for _, image in pair], _regions(people))
         searched = False
         for (time, image), estimate in zip(pair, estimates, strict=True):
             expected = len(people)

@@ -43,7 +43,7 @@ def _crowds(
 ) -> Iterator[Crowd]:
     """Adds to `crowded` the frames whose details are left for later."""
     with DetailTracker() as tracker:
-        bodies = read_ahead(detect_crowds(read_ahead(video.frames(DETECTION_SIDE)), detector), 4)
+        bodies = read_ahead(detect_crowds(read_ahead(video.frames(DETECTION_SIDE)), detector, details), 4)
         for frame, ((time, image), people) in enumerate(with_progress(bodies, video.length, 'Finding poses', progress)):
             if details and len(people) == 1:
                 people = [{**people[0], **tracker(image, people[0])}]

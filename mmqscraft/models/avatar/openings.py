@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline
 
 from mmqscraft.compositing.spread import carried_on
 from mmqscraft.models.avatar import mesh
 from mmqscraft.models.avatar.expression import Expression
 from mmqscraft.models.avatar.raster import interpolate, rasterise
+from mmqscraft.poses.smoothing import resampled
 
 COLUMNS = 21
 RIM = 0.003  # So much beyond each edge goes with it, unstretched.
@@ -68,6 +69,10 @@ class Opening(ABC):
     def __init__(self, lines: np.ndarray, face: np.ndarray, picture: Picture, reach: tuple[float, float]) -> None:
         self.lines = lines
         self.face = face
+        count = lines.shape[1]
+        self.smoothly = CubicSpline(range(count), np.eye(count), bc_type='natural')(
+            np.linspace(0, count - 1, 4 * count)
+        )
         self.softness = max(picture.pixel, 0.0007)
         self.own = self.edges(face)
         self.texel = max(picture.pixel / 2, 0.0002)
@@ -104,10 +109,10 @@ class Opening(ABC):
 
     def edges(self, face: np.ndarray) -> np.ndarray:
         """(2, COLUMNS, 3) points, each of the upper edge straight above one of the lower."""
-        lines = face[self.lines]
-        x = np.maximum.accumulate(lines[..., 0], axis=1) + 1e-6 * np.arange(lines.shape[1])
+        lines = self.smoothly @ face[self.lines]
+        x = np.maximum.accumulate(lines[..., 0], axis=1)
         columns = np.linspace(x[:, 0].max(), x[:, -1].min(), COLUMNS)
-        edges = np.stack([PchipInterpolator(*line)(columns) for line in zip(x, lines, strict=True)])
+        edges = np.stack([resampled(columns, *line) for line in zip(x, lines, strict=True)])
         edges[1, :, 1] = edges[..., 1].max(0)
         return edges
 

@@ -117,6 +117,8 @@ def paint_veil(nearest: np.ndarray, values: np.ndarray, picture: np.ndarray, out
         for x in range(nearest.shape[1]):
             if nearest[y, x] >= 0:
                 texel = sample(picture, fixed(values[y, x, 0]), fixed(values[y, x, 1]))
+                if texel == CLEAR:
+                    continue
                 texel = mixed(CLEAR, texel, fixed(values[y, x, 2]))
                 texel = lit(texel, fixed(values[y, x, 3])) & ~ALPHA | texel & ALPHA
                 out[y, x] = joined(lit(texel + mixed(apart(out[y, x]), CLEAR, alpha(texel)), ONE))

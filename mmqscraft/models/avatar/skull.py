@@ -14,6 +14,7 @@ from mmqscraft.models.avatar.matte import carried_on
 RADII = np.array([0.078, 0.095, 0.095])
 FROM_EARS = np.array([0, -0.035, 0.0])
 HAIR = 0.008  # Its least thickness.
+SOFTNESS = 0.003
 
 
 def slip(head: np.ndarray, in_photo: np.ndarray) -> np.ndarray:
@@ -35,22 +36,20 @@ def _projected(head: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return u * radii, v
 
 
-def crown(figure: Figure, pixels: np.ndarray) -> np.ndarray:
-    """The rows that go above the person's premultiplied `pixels` if the photo cuts off their hair; else none.
+def crown(figure: Figure, photo: np.ndarray, opacity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The colours and the opacity of the rows that go above the photo if it cuts off the hair; else none.
 
     They round off the cut with the hair's mirror image.
     """
-    canvas, hair = figure.canvas, figure.cutout.hair
-    scale = canvas.scale * len(pixels) / canvas.shape[0]
-    cut = np.flatnonzero(pixels[0, :, 3] > 127)
-    if not hair[0].any() or not len(cut):
-        return pixels[:0]
+    scale = figure.canvas.scale * len(photo) / figure.canvas.shape[0]
+    is_hair = cv2.resize(figure.cutout.hair.view(np.uint8), photo.shape[1::-1]) > 0
+    cut = np.flatnonzero(opacity[0] > 0.5)
+    if not is_hair[0, cut].any():
+        return photo[:0], opacity[:0]
     half_width = (np.ptp(cut) + 1) / 2
-    above = -figure.points[figure.body.scalp > 0, 1].min() * scale
-    height = min(max(above + HAIR * scale, half_width / 3), len(pixels))
-    top = pixels[: math.ceil(height)]
-    is_hair = (cv2.resize(hair.view(np.uint8), pixels.shape[1::-1])[: len(top)] > 0) & (top[..., 3] > 250)
-    colours = carried_on(top.astype(np.float32), is_hair)
-    y, x = np.indices(top.shape[:2])
-    inside = (1 - y / height - np.square((x - cut[0] - half_width) / half_width)) * height
-    return (colours * mesh.ramp(inside, 0, 0.003 * scale)[..., None])[::-1].round().astype(np.uint8)
+    skull = -figure.points[figure.body.scalp > 0, 1].min() * scale
+    height = min(math.ceil(max(skull + HAIR * scale, half_width / 3)), len(photo))
+    colours = carried_on(photo[:height].astype(np.float32), is_hair[:height])
+    y, x = np.indices(colours.shape[:2])
+    depth_within = height - y - height * np.square((x - cut[0] - half_width) / half_width)
+    return colours[::-1], mesh.ramp(depth_within, 0, SOFTNESS * scale)[::-1]

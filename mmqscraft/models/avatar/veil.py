@@ -24,6 +24,7 @@ from mmqscraft.poses.face_mesh import AROUND_EYES, LIPS, POINTS
 # In metres.
 CELL = 0.007
 MARGIN = 0.02  # Beyond the head's mask, for wisps.
+BEYOND = 0.04  # How far it goes on past the photo's edges.
 FEATHER = 0.006
 FACE_RIM = 0.014  # So much of the face's edge is the sheet's.
 JAW = 0.012  # So far beyond the face's mesh, skin still turns with it.
@@ -56,13 +57,11 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     on_face = cutout.head & ~cutout.hair if face is None else hull(face, canvas.shape)
     around = canvas.grown(cutout.head, MARGIN)
     share = _share(figure, around, on_face, face)
-    opacity = np.multiply(*(cv2.resize(each, photo.shape[1::-1]) for each in (share, figure.matte.opacity)))[..., None]
-    pixels = np.dstack([photo * opacity, 255 * opacity]).round().astype(np.uint8)
-    above = crown(figure, pixels)
     zoom = len(photo) / canvas.shape[0]
+    pixels, corner = _picture(figure, photo, share, round(BEYOND * canvas.scale * zoom))
 
     cell = max(CELL * canvas.scale, LEAST_CELL)
-    grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell, len(above) / zoom)
+    grid, faces = _grid(canvas.grown(around, 2 * FEATHER + cell / canvas.scale), cell, corner / zoom)
     depth, weights = _draped(figure, grid, faces, on_face)
     points = canvas.points(np.column_stack([grid, depth]))
     by_hair = canvas.distance(cutout.hair) < canvas.distance(cutout.person & ~cutout.hair)
@@ -72,9 +71,10 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
     is_lit = figure.body.among(Part.HEAD, Part.TRUNK) & (mesh.normals(figure.points, figure.body.faces)[:, 2] < -0.3)
     mesh_of_face = np.zeros((POINTS, 3)) if figure.face is None else figure.face
     vertices = mesh.unmoved(np.tensordot(weights, figure.skinning, 1), points)
+    is_needed = canvas.at(canvas.distance(on_face | cutout.person), grid) < MARGIN / 2 + cell / canvas.scale
     return Veil(
         vertices=vertices,
-        faces=faces,
+        faces=faces[is_needed[faces].any(1)],
         weights=weights,
         looseness=(hair * np.minimum(below_ears, 2 * from_face).clip(0)).astype(np.float32),
         hair=hair,
@@ -82,8 +82,8 @@ def veil_of(figure: Figure, photo: np.ndarray) -> Veil:
         * _outwardness(figure, grid, faces, from_face > np.where(hair > 0.5, CELL / 2, JAW)),
         beneath=_nearby(points, np.where(is_lit[:, None], figure.points, FAR)),
         following=sparse.diags_array(mesh.ramp(from_face, JAW_REACH, 0)) @ _nearby(vertices, mesh_of_face),
-        places=(grid * zoom + (0, len(above))).astype(np.float32),
-        pixels=np.vstack([above, pixels]),
+        places=(grid * zoom + corner).astype(np.float32),
+        pixels=pixels,
     )
 
 
@@ -95,6 +95,18 @@ def _share(figure: Figure, around: np.ndarray, on_face: np.ndarray, face: np.nda
         clear |= canvas.grown(hull(face[FEATURES], canvas.shape), FEATHER)
     arms = canvas.grown((cutout.arms[0] | cutout.arms[1]) & ~cutout.hair, FEATHER) & ~cutout.head
     return cv2.GaussianBlur((around & ~clear & ~arms).astype(np.float32), (0, 0), FEATHER / 2 * canvas.scale)
+
+
+def _picture(figure: Figure, photo: np.ndarray, share: np.ndarray, beyond: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sheet's pixels, and where the photo's corner is in them. What its edges cut off goes on, mirrored."""
+    opacity = np.multiply(*(cv2.resize(each, photo.shape[1::-1]) for each in (share, figure.matte.opacity)))
+    crown_colours, crown_opacity = crown(figure, photo, opacity)
+    top = 0 if len(crown_colours) else beyond
+    sides = top, beyond, beyond, beyond
+    colours = cv2.copyMakeBorder(np.vstack([crown_colours, photo]), *sides, cv2.BORDER_REFLECT)
+    opacity = cv2.copyMakeBorder(np.vstack([crown_opacity, opacity]), *sides, cv2.BORDER_REPLICATE)
+    pixels = np.dstack([colours * opacity[..., None], 255 * opacity]).round().astype(np.uint8)
+    return pixels, np.array([beyond, top + len(crown_colours)])
 
 
 def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -151,10 +163,9 @@ def _nearby(points: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((shares.ravel(), (rows, nearest.ravel())), (len(points), len(sources)), np.float32)
 
 
-def _grid(mask: np.ndarray, cell: float, above: float) -> tuple[np.ndarray, np.ndarray]:
-    """The (V, 2) points and the triangles of a grid over the mask, which goes on so far above its top."""
-    rows = np.arange(-2 * cell - above, mask.shape[0] + 3 * cell, cell)
-    columns = np.arange(-2 * cell, mask.shape[1] + 3 * cell, cell)
+def _grid(mask: np.ndarray, cell: float, beyond: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (V, 2) points and the triangles of a grid over the mask, which goes on so far past its sides and ends."""
+    columns, rows = map(np.arange, -beyond, mask.shape[::-1] + beyond + cell, (cell, cell))
     points = np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)
     x, y = points.astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
     faces = mesh.grid_faces(len(rows), len(columns))
