@@ -5,6 +5,7 @@ import pytest
 from skimage import data
 
 from mmqscraft.media.photo import read_photo
+from mmqscraft.poses.face_mesh import EYELIDS, LIPS
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT, found, pose_distance
 from mmqscraft.tracking.detectors.face import FaceTracker
@@ -45,6 +46,14 @@ def test_the_face_and_the_depth_are_mediapipes_in_pixels(detector):
     shoulders = [JOINT['left_shoulder'], JOINT['right_shoulder']]
     pixels_per_metre = np.ptp(THEIR_BODY[shoulders, 0]) / np.ptp(metres[shoulders, 0])
     assert np.abs(ours.depth[0] / pixels_per_metre - metres[:, 2])[SEEN].mean() < 0.06
+
+
+def test_lips_lids_and_irises_are_those_of_mediapipes_attention_network(detector):
+    theirs = np.load(PROJECT / 'tests/fixtures/mediapipe_refined.npy')
+    ours = photo_landmarks(data.astronaut(), detector)
+    ours = np.vstack([ours.face[0], *ours.irises[0]])[:, :2]
+    refined = [*LIPS, *EYELIDS.ravel(), *range(468, 478)]
+    assert np.linalg.norm(ours - theirs, axis=1)[refined].mean() < 0.004 * np.ptp(theirs[:, 1])
 
 
 def test_hidden_joints_have_guesses(detector):

@@ -19,16 +19,12 @@ TRAVEL = np.array([0.06, 0.03])  # Metres, across and down.
 NECK_TURN = np.radians([150, 70, 80])  # It is only neared: a driver's profile comes out a tenth less turned.
 LEEWAY = np.radians(25)  # So much between the photo's head and the driver's usual one is put down to their cameras.
 OVER_EDGE = 0.025  # Metres by which the head may leave the picture.
-HEAD_REACH = np.array([0.1, 0.15])  # From between the ears to the head's side, and to its top or the chin.
+HEAD_REACH = np.array([0.1, 0.15])  # From the face's middle to the head's side, and to its top or the chin.
 CHEST, HEAD = JOINT['spine3'], JOINT['head']
 SPINE = [JOINT[f'spine{number}'] for number in (1, 2, 3)]
 NECK = [JOINT['neck'], HEAD]
+SHOULDERS = np.array(marks.both('shoulder'))
 COLLARS = SKELETON.both('collar')
-
-
-def is_bust(seen: np.ndarray) -> bool:
-    """Of someone of whom these marks are seen."""
-    return not seen[marks.both('elbow')].any()
 
 
 def bust_postures(
@@ -38,7 +34,7 @@ def bust_postures(
     pose, at_rest, photo = rig.pose(theirs), rig.pose(usual[None]), figure.pose
     swing = _angles(pose, CHEST) - _angles(at_rest, CHEST)
     # Arms that the photo shows would move with the trunk, out of their pockets and off their hips.
-    is_free = is_bust(figure.sightings.seen[0])
+    is_free = figure.is_bust
     kept_swing = is_free * _within(swing, CHEST_TURN)
     head = _angles(pose, HEAD) + _within(_angles(photo, HEAD) - _angles(at_rest, HEAD), leeway)
     head -= (swing - kept_swing) * (0, 1, 1)  # It bows and leans only as far as the trunk takes it.
@@ -52,7 +48,7 @@ def bust_postures(
     if is_free:
         ours[:, 0, SIZE] += _within(theirs[:, 0, SIZE] - usual[0, SIZE], GROWTH)
         ratio = photo.sizes[0, 0] / at_rest.sizes[0, 0]
-        travel = ratio * (_between(rig, pose, 'shoulder') - _between(rig, at_rest, 'shoulder'))
+        travel = ratio * (_middle(rig, pose, SHOULDERS) - _middle(rig, at_rest, SHOULDERS))
         _place(figure, ours, _within(travel, TRAVEL))
     return ours
 
@@ -79,17 +75,17 @@ def _aim(rig: Rig, postures: np.ndarray, chain: list[int], angles: np.ndarray) -
         postures[:, joint, TURN] = (parent.inv() * share * own).as_rotvec()
 
 
-def _between(rig: Rig, pose: Pose, name: str) -> np.ndarray:
-    """(T, 2): the middle of a left and a right mark."""
-    return rig.marks_in(pose, np.array(marks.both(name)))[..., :2].mean(1)
+def _middle(rig: Rig, pose: Pose, chosen: np.ndarray) -> np.ndarray:
+    """(T, 2), of some marks."""
+    return rig.marks_in(pose, chosen)[..., :2].mean(1)
 
 
 def _place(figure: Figure, postures: np.ndarray, travel: np.ndarray) -> None:
     """Moves the shoulders by `travel` from the photo's, in place, as far as the head then stays in the picture."""
     rig = figure.build.rig
     pose = rig.pose(postures)
-    shift = travel + _between(rig, figure.pose, 'shoulder') - _between(rig, pose, 'shoulder')
-    start = _between(rig, figure.pose, 'ear')
-    move = _between(rig, pose, 'ear') + shift - start
+    shift = travel + _middle(rig, figure.pose, SHOULDERS) - _middle(rig, pose, SHOULDERS)
+    start = _middle(rig, figure.pose, marks.HEAD)
+    move = _middle(rig, pose, marks.HEAD) + shift - start
     room = np.where(move < 0, start, figure.canvas.photo_size - start) - HEAD_REACH
     postures[:, 0, PLACE] += shift + _within(move, room.clip(0) + OVER_EDGE) - move

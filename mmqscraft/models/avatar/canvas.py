@@ -70,8 +70,9 @@ class Canvas:
         y = pixels[..., 1].clip(0, self.shape[0] - 1).astype(int)
         return picture[y, x]
 
-    def holds(self, pixels: np.ndarray) -> np.ndarray:
-        return ((pixels[..., :2] >= 0) & (pixels[..., :2] < self.shape[::-1])).all(-1)
+    def holds(self, pixels: np.ndarray, metres_beyond: float = 0) -> np.ndarray:
+        margin = metres_beyond * self.scale
+        return ((pixels[..., :2] >= -margin) & (pixels[..., :2] < np.add(self.shape[::-1], margin))).all(-1)
 
     def distance(self, mask: np.ndarray) -> np.ndarray:
         """From each pixel to the mask, in metres."""

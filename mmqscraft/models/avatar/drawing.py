@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from mmqscraft.models.avatar import mesh, paint
-from mmqscraft.models.avatar.body import FEET, HANDS, Part, template
+from mmqscraft.models.avatar import marks, mesh, paint
+from mmqscraft.models.avatar.body import FEET, HANDS, Body, Part, template
 from mmqscraft.models.avatar.expression import Expression
 from mmqscraft.models.avatar.folds import Folds
 from mmqscraft.models.avatar.kinematics import apply
@@ -71,14 +71,9 @@ class Drawing:
         self.veil_views = unit(mesh.blended(self.veil_skin, self.own_skinning)[:, 2, :3])
         self.veil_fades = _fades(look.veil, self.veil_views)
         scalp = mesh.blurred(body.scalp, body.average, 6)
-        behind = mesh.ramp(smooth @ unit(self.own_skinning[HEAD, 2, :3]), -0.6, 0) + body.among(Part.HAIR)
-        self.slipping = (
-            body.share('head') * mesh.ramp(np.minimum(scalp, body.scalp), 0.3, 1) * behind.clip(max=1)
-        ).astype(np.float32)
+        self.slipping = _slipping(body, scalp, smooth @ unit(self.own_skinning[HEAD, 2, :3]))
         self.tucks = (TUCKED * scalp[:, None] * smooth).astype(np.float32)
-        self.tucks[self.inner] = -np.outer(
-            np.where(body.among(Part.EYES), *SUNK)[self.inner], self.own_skinning[HEAD, 2, :3]
-        )
+        self.sunk = np.outer(np.where(body.among(Part.EYES), *SUNK)[self.inner], self.own_skinning[HEAD, 2, :3])
         self.folds = Folds(body, self.own_skinning)
         self.own = self.shape(self.own_skinning)
         self.own_facing = np.where(body.among(*FEET), 1, -self.own.normals[:, 2])
@@ -95,6 +90,7 @@ class Drawing:
         if expression is not None:
             veil_vertices = veil_vertices + veil.following @ expression.moves.astype(np.float32)
             express(vertices, expression)
+            vertices[self.inner] += self.sunk * min(np.abs(expression.moves).max() / SUNK[0], 1)
         self.folds.smooth_out(vertices, skinning)
         maps = mesh.blended(body.skin, skinning)
         points = mesh.moved(maps, vertices) + body.nearness
@@ -157,6 +153,14 @@ class Drawing:
         patch = np.ascontiguousarray(out[window])
         paint.paint_veil(raster.faces, interpolate(raster, points, veil.faces, values), packed(veil.pixels), patch)
         out[window] = patch
+
+
+def _slipping(body: Body, scalp: np.ndarray, facing_away: np.ndarray) -> np.ndarray:
+    """(V,): 1 for the hair and the nape where the photo does not face them, and 0 for the face and the ears."""
+    behind_ears = body.vertices[:, 2] - template().rig.marks[marks.both('ear')[0], 2]
+    is_back = np.maximum(mesh.ramp(np.minimum(scalp, body.scalp), 0.3, 1), mesh.ramp(behind_ears, 0.015, 0.05))
+    hidden = np.maximum(mesh.ramp(facing_away, -0.6, 0), body.among(Part.HAIR))
+    return ((body.share('head') + body.share('neck') / 2) * is_back * hidden).astype(np.float32)
 
 
 def _fades(veil: Veil, views: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ from mmqscraft.tracking.portrait import Portrait
 # In metres.
 LONG_HAIR = 0.09  # Below the ears.
 BIG_HAIR = 0.32  # Across.
+BUST_OVERHANG = 0.07
 LONGEST_BEARD = 0.06
 WAIST = np.linspace(0.12, 0.28, 9)  # Above the hips. A skirt starts at the narrowest of these.
 _ONE_FRAME = np.zeros(0)
@@ -49,6 +50,15 @@ class Figure:
     cutout: Cutout
     matte: Matte  # Over the canvas's box, at the photo's resolution.
     irises: np.ndarray | None  # (2, 3), as `irises_in` gives them.
+
+    @property
+    def is_bust(self) -> bool:
+        return marks.is_bust(self.sightings.seen[0])
+
+    @property
+    def overhang(self) -> float:
+        """How far past its edges the photo is mirrored, in metres. A bust shows that at its least move."""
+        return BUST_OVERHANG * self.is_bust
 
     @cached_property
     def skinning(self) -> np.ndarray:

@@ -54,13 +54,14 @@ class Wardrobe:
         samples = [self.samples[view], *self.samples[:view], *self.samples[view + 1 :]]
         zoom = 2 if figure.canvas.photo_scale < SMALL_PHOTO else 1
         photo = cv2.resize(figure.matte.colours, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LANCZOS4)
+        margin = round(figure.overhang * figure.canvas.photo_scale * zoom)
         return Look(
             build=figure.build,
             posture=figure.pose.postures[0],
             body=figure.body,
             openings=_openings(sampler),
-            photo=photo,
-            places=(figure.points[:, :2] * figure.canvas.photo_scale - figure.canvas.box[:2]) * zoom,
+            photo=cv2.copyMakeBorder(photo, margin, margin, margin, margin, cv2.BORDER_REFLECT),
+            places=(figure.points[:, :2] * figure.canvas.photo_scale - figure.canvas.box[:2]) * zoom + margin,
             trust=sampler.trust(),
             atlas=atlas_of(sampler, self.charts[view], samples, self.density),
             veil=veil_of(figure, photo),

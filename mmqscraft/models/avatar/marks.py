@@ -50,6 +50,11 @@ def both(name: str) -> list[int]:
     return [MARK[f'{side}_{name}'] for side in SIDES]
 
 
+def is_bust(seen: np.ndarray) -> bool:
+    """Whether someone of whom these marks are seen shows only their head and shoulders."""
+    return not seen[both('elbow')].any()
+
+
 def carrier(name: str) -> int:
     """The joint on which a mark rides."""
     side, _, part = name.partition('_')

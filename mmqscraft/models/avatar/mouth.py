@@ -22,7 +22,7 @@ BITE = 0.003  # From where shut lips meet down to the upper teeth's edge.
 LIP_SHADOW = 0.0015
 LEAST_SHOWN = 4e-5  # Square metres.
 # As shares of the lips' colour.
-GUMS, TONGUE, THROAT = np.array([(0.95, 0.8, 0.85), (0.72, 0.55, 0.6), (0.17, 0.11, 0.12)])
+GUMS, TONGUE, THROAT = np.array([(0.95, 0.8, 0.85), (0.68, 0.48, 0.52), (0.17, 0.11, 0.12)])
 
 
 class Mouth(Opening):
@@ -49,7 +49,7 @@ class Mouth(Opening):
 
         upper, self.upper_share = self._teeth(UPPER_TEETH, aside, bite - level, white, GUMS * lips)
         lower, lower_share = self._teeth(LOWER_TEETH, aside, level - lower_edge, 0.8 * white, 0.7 * GUMS * lips)
-        on_tongue = mesh.ramp(np.hypot(aside / 0.022, (level - lower_edge - 0.002) / 0.014), 1.1, 0.3)
+        on_tongue = mesh.ramp(np.hypot(aside / 0.022, (level - lower_edge - 0.002) / 0.011), 1.1, 0.3)
         behind = blend(blend(THROAT * lips, TONGUE * lips, on_tongue), lower, lower_share)
         # Near the lips, whatever is no tooth is more lip.
         is_white = unshaded[..., 1] > 0.7 * white[1]

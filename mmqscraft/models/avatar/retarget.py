@@ -4,7 +4,7 @@ import numpy as np
 
 from mmqscraft.models.avatar import marks, mesh
 from mmqscraft.models.avatar.body import template
-from mmqscraft.models.avatar.busts import LEEWAY, bust_postures, is_bust
+from mmqscraft.models.avatar.busts import LEEWAY, bust_postures
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import MARK, MARKS, Sightings
 from mmqscraft.models.avatar.posing import STRETCH, Build, difference, on_own_build
@@ -28,6 +28,7 @@ TOUCHING = 0.33  # Metres. A hand nearer than this to a part of the body keeps i
 MARGIN = 0.1  # Metres between the trunk or the feet and the picture's edge.
 SMALLEST = 0.7  # The least share of their size to which someone shrinks to fit into the picture.
 SAME_POSE = 0.02  # Metres between two poses' joints, on average.
+SAME_BUST = 0.004  # Any two heads and shoulders lie much alike.
 SAME_SIZE = 0.15  # A driver's size seems to change by so much with their posture alone.
 NOSE = MARK['nose']
 ANKLES, HIPS, SHOULDERS, ELBOWS, GRIPS = (marks.both(name) for name in ('ankle', 'hip', 'shoulder', 'elbow', 'middle1'))
@@ -51,10 +52,10 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     opening = motion.times <= motion.times[0] + 1
     their_size = np.median(theirs[opening, 0, SIZE])
     shown = shown_share > SHOWN
-    alike, likeness = _most_alike(motion, scale, figure)
-    if is_bust(shown) or is_bust(figure.sightings.seen[0]):
+    alike, misfit = _most_alike(motion, scale, figure)
+    if marks.is_bust(shown) or figure.is_bust:
         usual = np.median(theirs, axis=0)
-        usual += likeness * difference(theirs[alike], usual)
+        usual += mesh.ramp(misfit, SAME_BUST, SAME_BUST / 2) * difference(theirs[alike], usual)
         return bust_postures(theirs, usual, driver.rig, figure, LEEWAY * (len(motion) > 1))
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
@@ -66,6 +67,7 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     ratio = _length(figure.build, figure.pose.postures[0, 0, SIZE], steps) / _length(driver, their_size, steps)
     their_places = ratio * places_of(driver, theirs)
     # Where the driver strikes the photo's pose, whatever differs is only the builds', and is taken out.
+    likeness = float(mesh.ramp(misfit, SAME_POSE, SAME_POSE / 2))
     ours += likeness * difference(figure.pose.postures[0], ours[alike])
     our_places = places_of(figure.build, ours)
     start = anchor_of(figure.places[None], stands)[0]
@@ -104,15 +106,15 @@ def with_own_lengths(theirs: np.ndarray, driver: Build, figure: Figure, shown: n
     return ours
 
 
-def _most_alike(motion: Motion, scale: float, figure: Figure) -> tuple[int, float]:
-    """The frame whose joints lie most as the photo's do, and from 0 to 1 how surely it has the same pose."""
+def _most_alike(motion: Motion, scale: float, figure: Figure) -> tuple[int, np.ndarray]:
+    """The frame whose joints lie most as the photo's do, and how far they are from those."""
     seen = figure.sightings.seen[0, marks.JOINTS]
     photo = figure.sightings.points[0, marks.JOINTS][seen, :2]
     frames = (motion.keypoints if motion.guesses is None else motion.guesses)[:, seen, :2] / scale
     photo, frames = (points - points.mean(-2, keepdims=True) for points in (photo, frames))
     frames *= ((frames * photo).sum((1, 2)) / np.square(frames).sum((1, 2)).clip(1e-9)).clip(0)[:, None, None]
     misfits = np.linalg.norm(frames - photo, axis=-1).mean(1)
-    return int(misfits.argmin()), float(mesh.ramp(misfits.min(), SAME_POSE, SAME_POSE / 2))
+    return int(misfits.argmin()), misfits.min()
 
 
 def places_of(build: Build, postures: np.ndarray) -> np.ndarray:

@@ -57,15 +57,16 @@ class Sampler:
         if part in (Part.TRUNK, *ARMS):  # At the shoulder, sleeve and trunk are one surface, and no mask can part them.
             uncovered = ~canvas.grown(cutout.hair | self.hands, 0.005)
             nearest = np.min([self.body_depth, *self.arm_depths], axis=0)
-            shown |= (from_shoulder < SHOULDER) & self._shown(places, uncovered, nearest, DEPTH_SLACK)
+            is_joined = (from_shoulder < SHOULDER) | self.figure.is_bust
+            shown |= is_joined & self._shown(places, uncovered, nearest, DEPTH_SLACK)
         if part == Part.HEAD:  # Hair before the neck is the veil's.
             shown &= (of_head > 0.5) | ~canvas.at(cutout.hair, places)
         seen = on_surface & shown & (facing > -0.15)
         if part == Part.HEAD:  # So are the nostrils, and the lids' and lips' inner sides, as nothing fits them better.
             face = canvas.grown(cutout.head & ~cutout.hair, -0.015)
             seen |= on_surface & self._shown(places, face, self.body_depth, DEPTH_SLACK)
-        good = seen & (facing > HEAD_ON) & canvas.at(self.inner, places)
-        colours = cv2.remap(self.image, places[..., :2] - 0.5, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+        good = seen & (facing > HEAD_ON) & canvas.at(self.inner, places) & canvas.holds(places)
+        colours = cv2.remap(self.image, places[..., :2] - 0.5, None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
         hair = np.where(good, canvas.at(cutout.hair, places), scalp)
         return Sample(colours.astype(np.float32), seen, good * facing, hair.astype(np.float32), collar)
 
@@ -103,7 +104,7 @@ class Sampler:
     def _shown(self, places: np.ndarray, allowed: np.ndarray, depth: np.ndarray, slack: float) -> np.ndarray:
         canvas = self.figure.canvas
         in_front = places[..., 2] < canvas.at(depth, places) + slack * canvas.scale
-        return in_front & canvas.at(allowed, places) & canvas.holds(places)
+        return in_front & canvas.at(allowed, places) & canvas.holds(places, self.figure.overhang)
 
     def _claim(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
         """The pixels that may be a part's, and the depth of what could hide it there."""

@@ -133,6 +133,7 @@ def _draped(figure: Figure, grid: np.ndarray, faces: np.ndarray, on_face: np.nda
 
     depth = np.where(covered, canvas.at(raster.depth, grid), ears[2])
     firmness = np.where(covered, facing**2 * np.where(is_face, 10, ROUNDNESS), 0.1 * ROUNDNESS)
+    firmness[(below_ears > 0) & ~canvas.at(cutout.person, grid)] = 1  # The jaw's outline is as far back as the ears.
     depth = mesh.smooth_field(_stiffness(faces, np.ones(len(grid))), depth[:, None], firmness, free)[:, 0]
     weights[weights < 0.01] = 0
     return depth, (weights / weights.sum(1, keepdims=True)).astype(np.float32)
@@ -165,7 +166,7 @@ def _nearby(points: np.ndarray, sources: np.ndarray) -> sparse.csr_array:
 
 def _grid(mask: np.ndarray, cell: float, beyond: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (V, 2) points and the triangles of a grid over the mask, which goes on so far past its sides and ends."""
-    columns, rows = map(np.arange, -beyond, mask.shape[::-1] + beyond + cell, (cell, cell))
+    columns, rows = map(np.arange, -beyond, mask.shape[::-1] + beyond + cell, (cell, cell), strict=True)
     points = np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2)
     x, y = points.astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
     faces = mesh.grid_faces(len(rows), len(columns))
