@@ -18,6 +18,7 @@ SAMPLE = 500  # Frames from which a driver's own features are told.
 FADING = 0.15  # Seconds in which an expression comes and goes with the sight of the face.
 SAME_FACE, OTHER_FACE = 0.0008, 0.0014  # Between two meshes' points, on average.
 USUAL_EYE, SHUT_EYE = 0.009, 0.0045  # Between the lids. A photo with less than the second has caught a blink.
+SHUTTING = 0.15, 0.5  # In an open eye's gap. The detector leaves a shut one ajar.
 GAZE_FEATURE = 0.0007  # So much of where an iris lies is the eye's own shape.
 EMPHASIS = 1.1  # The detector understates each expression, and ours lack the creases that make one plain.
 CLEAR_FACE = 90  # Pixels from the brow to the chin.
@@ -84,8 +85,8 @@ class Mimicry:
         def typical(values: np.ndarray) -> np.ndarray:
             return sameness * values[misfits.argmin()] + (1 - sameness) * np.median(values, axis=0)
 
-        their_eyes = _open_eyes(np.percentile(traits(faces)[:, EYES], 60, axis=0))
-        self.eye_size = (_open_eyes(traits(self.face)[EYES]) / their_eyes) ** (1 - sameness)
+        self.their_eyes = _open_eyes(np.percentile(traits(faces)[:, EYES], 60, axis=0))
+        self.eye_size = (_open_eyes(traits(self.face)[EYES]) / self.their_eyes) ** (1 - sameness)
         wanted = traits(self.face)
         wanted[EYES] /= self.eye_size
         self.reference = _with_traits(typical(faces), wanted)
@@ -101,15 +102,23 @@ class Mimicry:
         moves = (now - self.reference) * (self.mouth_size, EMPHASIS, 1)
         moves[NEAR_LIDS, 1] *= self.eye_size
         # Lips and lids are as far apart as the driver's, so that they shut when those do.
-        for (upper, lower), size, of_upper in ((MOUTH, 1, 0.3), *((lids, self.eye_size, 0.85) for lids in EYELIDS)):
-            ours = (self.face + moves)[:, 1]
-            lacking = size * (now[lower, 1] - now[upper, 1]).clip(0) - (ours[lower] - ours[upper])
-            moves[upper, 1] -= of_upper * lacking
-            moves[lower, 1] += (1 - of_upper) * lacking
+        self._part(moves, MOUTH, _gaps(now, MOUTH), of_upper=0.3)
+        for lids in EYELIDS:
+            gaps = _gaps(now, lids)
+            openness = mesh.ramp(gaps.max() / self.their_eyes, *SHUTTING)
+            self._part(moves, lids, self.eye_size * openness * gaps, of_upper=0.85)
         if irises is None or not (self.usual_gaze.any() and irises[:, 0, 3].all()):
             return Expression(moves, np.zeros((2, 2)))
         glance = irises_in(face[None], irises[None], self.face)[0, :, :2] - self.usual_gaze
         return Expression(moves, self.gaze + glance.mean(0))
+
+    def _part(self, moves: np.ndarray, lines: np.ndarray, gaps: np.ndarray, of_upper: float) -> None:
+        """Changes the moves, in place, so that an upper and a lower line end up so far apart."""
+        upper, lower = lines
+        ours = (self.face + moves)[:, 1]
+        lacking = gaps - (ours[lower] - ours[upper])
+        moves[upper, 1] -= of_upper * lacking
+        moves[lower, 1] += (1 - of_upper) * lacking
 
 
 class Expressions:
@@ -142,6 +151,11 @@ def _clearness(sample: Motion, figure: Figure) -> float:
 
 def traits(faces: np.ndarray) -> np.ndarray:
     return faces[..., _ENDS, _AXES] - faces[..., _STARTS, _AXES]
+
+
+def _gaps(face: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    upper, lower = face[lines, 1]
+    return (lower - upper).clip(0)
 
 
 def _open_eyes(gaps: np.ndarray) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mmqscraft.models.avatar import marks
 from mmqscraft.models.avatar.body import template
-from mmqscraft.models.avatar.busts import bust_postures, is_bust
+from mmqscraft.models.avatar.busts import bust_postures
 from mmqscraft.models.avatar.figure import Figure
 from mmqscraft.models.avatar.marks import Sightings
 from mmqscraft.models.avatar.performance import FLOOR_SPEED
@@ -74,7 +74,7 @@ class Follower:
         shown = self.shown > SHOWN
         anchor = anchor_of(places_of(self.driver, solved), self.stands)[0]
         self._travel((anchor - np.divide(frame.size or 0, 2)) / self.scale, bool(shown[ANKLES].any()), gap)
-        whole = not (is_bust(shown) or is_bust(self.figure.sightings.seen[0]))
+        whole = not (marks.is_bust(shown) or self.figure.is_bust)
         self.wholeness += np.clip(whole - self.wholeness, -gap / CHANGING, gap / CHANGING)
         if self.wholeness > 0.99:
             self.seconds_as_bust = 0

@@ -13,7 +13,7 @@ from mmqscraft.poses.face_mesh import MOUTH
 
 MIDDLE_OF_LIP = 13
 CHIN = [200, 199, 175]
-JAW_DROP = 0.8  # The chin also drops with the lower lip, when the teeth stay together.
+JAW_DROP = 0.9  # The chin also drops with the lower lip, when the teeth stay together.
 # In metres.
 UPPER_TEETH = np.array([0, 8.5, 15, 20.5, 24.5, 28, 31]) / 1000  # Where they meet, from the middle, as seen in front.
 LOWER_TEETH = np.array([0, 5.3, 11, 16.5, 21, 25, 29]) / 1000
@@ -44,7 +44,8 @@ class Mouth(Opening):
             bite = self._bite(level, self.shown & in_front, upper_lip)
         else:
             bite = upper_lip + BITE * (1 - mesh.ramp(lower_lip - upper_lip, 0.002, 0.008))
-        self.gum_line = min(bite - 0.9 * CROWN, upper_lip)
+        self.bite = bite
+        self.tooth_length = max(0.9 * CROWN, bite - upper_lip)
         lower_edge = max(bite - 0.001, lower_lip - 0.003 - 0.25 * (lower_lip - bite) * is_tooth.any())
 
         upper, self.upper_share = self._teeth(UPPER_TEETH, aside, bite - level, white, GUMS * lips)
@@ -60,9 +61,10 @@ class Mouth(Opening):
     def within(self, places: Places, expression: Expression) -> np.ndarray:
         across, drop = JAW_DROP * expression.moves[CHIN, :2].mean(0)
         behind = self.texture(self.behind, places.x - across, places.y - drop)
-        # The detector lifts the upper lip too far, which would bare the gums.
-        lift = max(self.gum_line - (self.face + expression.moves)[MIDDLE_OF_LIP, 1], 0)
-        upper, share = (self.texture(each, places.x, places.y + lift) for each in (self.upper, self.upper_share))
+        # The detector lifts the upper lip too far. The teeth grow with it, rather than bare the gums.
+        bared = self.bite - (self.face + expression.moves)[MIDDLE_OF_LIP, 1]
+        y = self.bite + (places.y - self.bite) * self.tooth_length / max(bared, self.tooth_length)
+        upper, share = (self.texture(each, places.x, y) for each in (self.upper, self.upper_share))
         return blend(behind, upper, share) * self._shade(places)[..., None]
 
     def _shade(self, places: Places) -> np.ndarray:
