@@ -49,15 +49,12 @@ class Rig:
 
     def pose(self, postures: np.ndarray) -> Pose:
         turns = rotations(apply(self.turn_axes, postures[..., TURN]))
-        places = SKELETON.bones(self.joints) + apply(self.slide_axes, postures[..., SLIDE])
-        sizes = np.exp(postures[..., SIZE])
         for children in _GENERATIONS:
-            parents = PARENTS[children]
-            bones = sizes[:, parents, None] * apply(turns[:, parents], places[:, children])
-            places[:, children] = places[:, parents] + bones
-            turns[:, children] = turns[:, parents] @ turns[:, children]
-            sizes[:, children] *= sizes[:, parents]
-        return Pose(postures, places, turns, sizes)
+            turns[:, children] = turns[:, PARENTS[children]] @ turns[:, children]
+        sizes = np.exp(postures[..., SIZE] @ SKELETON.ancestry.T)
+        bones = SKELETON.bones(self.joints) + apply(self.slide_axes, postures[..., SLIDE])
+        bones[:, 1:] = sizes[:, PARENTS[1:], None] * apply(turns[:, PARENTS[1:]], bones[:, 1:])
+        return Pose(postures, SKELETON.ancestry @ bones, turns, sizes)
 
     def marks_in(self, pose: Pose, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(T, M, 3)"""
@@ -80,7 +77,7 @@ class Rig:
         linear = _cross_matrices(spin) + np.eye(3) * (channels == SIZE)[:, None, None]
         constant = slide - apply(linear, pose.places[:, joints])
         fields = np.concatenate([linear, constant[..., None]], -1).transpose(0, 2, 3, 1).astype(np.float32, order='C')
-        points = np.pad(self.marks_in(pose, chosen), ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        points = np.dstack([self.marks_in(pose, chosen), np.ones((len(fields), len(chosen)))])
         return (points[:, None].astype(np.float32) @ fields) * SKELETON.ancestry[self.carriers[chosen]][:, joints]
 
     def skinning(self, pose: Pose) -> np.ndarray:

@@ -1,19 +1,22 @@
 """Inverse kinematics over a stretch of time, by Gauss-Newton steps on one banded system."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solveh_banded
 
 from mmqscraft.models.avatar.kinematics import Rig
-from mmqscraft.models.avatar.marks import DEPTH_GROUPS, Sightings
+from mmqscraft.models.avatar.marks import DEPTH_GROUPS, MARKS, Sightings
 from mmqscraft.models.avatar.skeleton import SWAY, Freedom
 
 OUTLIER = 3.0  # In errors. A mark further off than this pulls no harder.
 LONGEST_STEP = 0.5  # Radians.
 DAMPING = 2.0
 AT_LIMIT = 1e8
+_DEPTH_MEMBERS = np.array([np.isin(np.arange(len(MARKS)), group) for group in DEPTH_GROUPS])
+_lower_triangle = cache(np.tril_indices)
 
 
 class Prior(NamedTuple):
@@ -68,8 +71,8 @@ def _normal_equations(
     misses = (rig.marks_in(pose, marks) - sightings.points[:, marks]).mT
     rows = np.concatenate([rig.jacobian(pose, marks, freedoms), misses[..., None]], -1, dtype=np.float32)
     weights = sightings.weights[:, marks].mT.astype(np.float32)
-    for group in DEPTH_GROUPS:
-        if (members := np.isin(marks, group)).any():
+    for members in _DEPTH_MEMBERS[:, marks]:
+        if members.any():
             shares = np.square(weights[:, 2:, members])
             rows[:, 2, members] -= shares @ rows[:, 2, members] / (shares.sum(-1, keepdims=True) + 1e-12)
     errors = np.square(rows[..., -1] * weights / OUTLIER)
@@ -84,7 +87,7 @@ def _banded_solution(blocks: np.ndarray, diagonal: np.ndarray, coupling: np.ndar
     """Solves for (T, F), given each frame's (F, F) block and the springs that tie each value to its next."""
     frames, size = right.shape
     bands = np.zeros((frames, size, size + 1))
-    rows, columns = np.tril_indices(size)
+    rows, columns = _lower_triangle(size)
     bands[:, columns, rows - columns] = blocks[:, rows, columns]
     bands[..., 0] += diagonal
     bands[:-1, :, 0] += coupling
