@@ -15,9 +15,9 @@ from mmqscraft.tracking.detectors.hands import HandTracker, same_hand, wrist_dis
 class DetailTracker:
     """Follows both hands and the face from frame to frame, on two cores. Use it in a `with` block."""
 
-    def __init__(self, hand_tracker: type[HandTracker] = HandTracker) -> None:
-        self.hands = hand_tracker(0), hand_tracker(1)
-        self.face = FaceTracker()
+    def __init__(self, hand: type[HandTracker] = HandTracker, face: type[FaceTracker] = FaceTracker) -> None:
+        self.hands = hand(0), hand(1)
+        self.face = face()
         self.chest = ChestTracker()
         self.threads = ThreadPoolExecutor(2)
 

@@ -38,7 +38,7 @@ QUICK_TURN = 0.12  # Radians.
 QUICK_STEP = 0.06  # Metres.
 SHOWN = 0.4  # The share of recent frames in which a limb must be seen to be driven.
 LEAST_JUMP = 0.04  # Metres.
-STEPS = 5, 3  # Of the solver, for the body and for a hand.
+STEPS = 5, 2  # Of the solver, for the body and for a hand.
 # The driver's build is measured again after so many samples, which are so many frames apart.
 SAMPLES = 6
 SAMPLE_EVERY = 10

@@ -2,12 +2,12 @@
 
 import { Refusal, get, post, send, stepOf } from './api.js';
 import { showCamera } from './camera.js';
-import { $, clearErrors, setStatus, setText, showError, sleep } from './dom.js';
+import { $, clearErrors, element, setStatus, setText, showError, sleep } from './dom.js';
 import { sitter } from './photo.js';
 
 export const SIZE = 512;
 const CAMERA_SIDE = 640;
-const IN_FLIGHT = 2; // The server tracks one picture while it draws the one before.
+const IN_FLIGHT = 3; // One picture travels while the server tracks a second and draws a third.
 const root = $('#mirror');
 const video = $('video', root);
 const canvas = $('canvas', root);
@@ -61,14 +61,13 @@ async function untilReady(id, signal) {
 /** Runs until it fails or is stopped. The camera's pictures are skipped while the server is busy. */
 function mirror(id, signal) {
   const { promise, reject } = Promise.withResolvers();
-  const snapshot = document.createElement('canvas');
+  const scale = Math.min(CAMERA_SIDE / Math.max(video.videoWidth, video.videoHeight), 1);
+  const snapshot = element('canvas', { width: video.videoWidth * scale, height: video.videoHeight * scale });
   const shown = []; // When each of the latest frames was taken.
   let inFlight = 0;
+  let waiting = null; // When the camera's latest picture was taken, until it is sent.
 
   async function exchange(taken) {
-    const scale = Math.min(CAMERA_SIDE / Math.max(video.videoWidth, video.videoHeight), 1);
-    snapshot.width = video.videoWidth * scale;
-    snapshot.height = video.videoHeight * scale;
     snapshot.getContext('2d').drawImage(video, 0, 0, snapshot.width, snapshot.height);
     const picture = await new Promise((resolve) => snapshot.toBlob(resolve, 'image/jpeg', 0.85));
     const response = await send('POST', `live/${id}?ms=${Math.round(taken)}`, picture);
@@ -83,12 +82,21 @@ function mirror(id, signal) {
     }
   }
 
+  async function sendWaiting() {
+    inFlight++;
+    while (waiting !== null && !signal.aborted) {
+      const taken = waiting;
+      waiting = null;
+      await exchange(taken);
+    }
+    inFlight--;
+  }
+
   function onPicture(now) {
     if (signal.aborted) return;
     video.requestVideoFrameCallback(onPicture);
-    if (inFlight === IN_FLIGHT) return;
-    inFlight++;
-    exchange(now).then(() => inFlight--, reject);
+    waiting = now;
+    if (inFlight < IN_FLIGHT) sendWaiting().catch(reject);
   }
 
   video.requestVideoFrameCallback(onPicture);
