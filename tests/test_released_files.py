@@ -47,6 +47,12 @@ def errors(animator, name):
     return np.abs(frames.astype(int) - stored_picture(f'{name}_frames.png'))
 
 
+@pytest.fixture(autouse=True)
+def _stored_plate(monkeypatch):
+    """How the hole behind the person is filled is no part of a model file."""
+    monkeypatch.setattr('mmqscraft.apis.prepared.filled', lambda *_: stored_picture('photo_plate.png'))
+
+
 @pytest.fixture
 def _stored_mask(monkeypatch):
     monkeypatch.setattr('mmqscraft.tracking.portrait.person_mask', lambda *_: stored_picture('photo_mask.png'))
