@@ -1,6 +1,7 @@
 """Finding the people in a photo."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,8 @@ class Gathering:
 
     def portraits(self, detailed: Sequence[int] = ()) -> list[Portrait]:
         """The hands and the face are found of those with these numbers."""
-        return [self._portrait(body, number in detailed) for number, body in enumerate(self.bodies)]
+        alone = [self._portrait(body, number in detailed) for number, body in enumerate(self.bodies)]
+        return [replace(one, neighbours=[other.keypoints for other in alone if other is not one]) for one in alone]
 
     def _portrait(self, body: Landmarks, details: bool) -> Portrait:
         if details:

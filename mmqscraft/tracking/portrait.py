@@ -1,5 +1,6 @@
 """A photo with its person found: their pose, their pixels, and the hole that they leave."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ MASK_BODY_HEIGHT = 640  # In pixels. A taller person's mask is found in a smalle
 # In heights.
 RIM = 0.005  # The mask's doubtful edge.
 HOLE_MARGIN = 0.016
+BONE = 0.005
+FLESH = 0.05  # Around a bone.
 FURTHEST = 0.3  # How far from their bones a person can reach.
 
 
@@ -25,16 +28,19 @@ class Portrait:
     """`keypoints` is (BODY, 3), in the pixels of the (H, W, 3) `image`.
 
     `landmarks` is one frame in the same pixels, with the depth, hands and face, if those were looked for.
+    `neighbours` are the keypoints of the photo's other people.
     """
 
     image: np.ndarray
     keypoints: np.ndarray
     landmarks: Motion | None = None
+    neighbours: Sequence[np.ndarray] = ()
 
     def resized(self, size: tuple[int, int]) -> Portrait:
         scale = np.divide(size, size_of(self.image))
         landmarks = self.landmarks and self.landmarks.transformed(scale, size=size)
-        return Portrait(resize(self.image, size), self.keypoints * (*scale, 1), landmarks)
+        keypoints, *neighbours = (each * (*scale, 1) for each in (self.keypoints, *self.neighbours))
+        return Portrait(resize(self.image, size), keypoints, landmarks, neighbours)
 
     @cached_property
     def pose(self) -> np.ndarray:
@@ -72,8 +78,22 @@ class Portrait:
     def hole(self) -> np.ndarray:
         """All that may be the person's. It errs on the large side, as anything left behind would be a ghost."""
         outside = (self._small_mask < 32) & ~self._around_bones(0.02, ends=0.035)
-        distance = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, 3)
-        return cv2.resize(distance, size_of(self.image)) <= max(HOLE_MARGIN * self.body_height * self._scale, 1)
+        distance = cv2.resize(_distances(~outside), size_of(self.image))
+        return distance <= max(HOLE_MARGIN * self.body_height * self._scale, 1)
+
+    @cached_property
+    def of_neighbours(self) -> np.ndarray:
+        """The pixels on someone else's limbs, which a mask takes along where two people touch."""
+        return cv2.resize(self._small_neighbours.view(np.uint8), size_of(self.image)) > 0
+
+    @cached_property
+    def _small_neighbours(self) -> np.ndarray:
+        size = size_of(self._small)
+        theirs = np.zeros(size[::-1], bool)
+        for keypoints in self.neighbours:
+            theirs |= around_bones(size, keypoints * (self._scale, self._scale, 1), BONE)
+        to_theirs, to_own = map(_distances, (theirs, self._around_bones(BONE)))
+        return to_theirs < to_own.clip(max=FLESH * self.body_height * self._scale)
 
     @cached_property
     def _scale(self) -> float:
@@ -87,9 +107,13 @@ class Portrait:
     @cached_property
     def _small_mask(self) -> np.ndarray:
         mask = person_mask(self._small, self.keypoints * (self._scale, self._scale, 1))
-        if mask is None or not (mask := mask * self._around_bones(FURTHEST)).any():
+        if mask is None or not (mask := mask * (self._around_bones(FURTHEST) & ~self._small_neighbours)).any():
             return 255 * self._around_bones(0.05).astype(np.uint8)
         return mask
 
     def _around_bones(self, radius: float, ends: float | None = None) -> np.ndarray:
         return around_bones(size_of(self._small), self.keypoints * (self._scale, self._scale, 1), radius, ends)
+
+
+def _distances(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)

@@ -33,9 +33,9 @@ class Cutout(NamedTuple):
     skirt: np.ndarray | None  # It runs on up the trunk.
 
 
-def cut_out(prompter: Prompter, rough: np.ndarray) -> Cutout:
-    """`rough` is the detector's own mask of the person."""
-    person = _person(prompter, rough)
+def cut_out(prompter: Prompter, rough: np.ndarray, neighbours: np.ndarray) -> Cutout:
+    """`rough` is the detector's own mask of the person, and `neighbours` that of other people's limbs."""
+    person = _person(prompter, rough, neighbours)
     hands = [_hand(prompter, side, person) for side in range(2)]
     person |= hands[0] | hands[1] | _shoe(prompter, 0) | _shoe(prompter, 1)
     arms = [(_arm(prompter, side, person) | hands[side]) & ~hands[1 - side] for side in range(2)]
@@ -45,7 +45,7 @@ def cut_out(prompter: Prompter, rough: np.ndarray) -> Cutout:
     return Cutout(person, arms, hands, head, hair, skirt_mask(prompter, person, rest))
 
 
-def _person(prompter: Prompter, rough: np.ndarray) -> np.ndarray:
+def _person(prompter: Prompter, rough: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     canvas = prompter.canvas
     limbs = [prompter.along(f'{side}_{start}', f'{side}_{end}') for side in SIDES for start, end in _PROMPTED_BONES]
     on = np.vstack([prompter.points('nose'), *limbs])
@@ -53,9 +53,10 @@ def _person(prompter: Prompter, rough: np.ndarray) -> np.ndarray:
     box = box_of(rough | prompter.body & canvas.grown(rough, 0.1))
     mask = prompter.refined(rough, on, box=box)
     # A chair or a neighbour may have been taken along. A second look is told so.
-    strangers = mask & ~canvas.grown(rough | prompter.body, STRANGER)
+    strangers = mask & (neighbours & ~prompter.body | ~canvas.grown(rough | prompter.body, STRANGER))
     if strangers.sum() > 0.02 * mask.sum():
         mask = prompter.refined(rough, on, spread_over(canvas.grown(strangers, -0.01), 5), box)
+    mask &= ~neighbours | canvas.grown(prompter.body, FINGER)
     mask |= canvas.grown(rough, -0.035) & canvas.grown(prompter.body, -0.02)
     return without_specks(touching(mask, canvas.grown(rough, -0.005) | prompter.body), SPECK * canvas.scale**2)
 

@@ -90,7 +90,8 @@ def fit_figure(portrait: Portrait) -> Figure:
 
     canvas = Canvas.around(portrait.image, scale, _posed(body, skinning))
     prompter = Prompter(canvas, body, _posed(body, skinning), places, sightings.seen[0], seen_face)
-    cutout = cut_out(prompter, canvas.shrunk(np.array(portrait.mask)) > 127)
+    neighbours = canvas.shrunk(portrait.of_neighbours.view(np.uint8)) > 0
+    cutout = cut_out(prompter, canvas.shrunk(np.array(portrait.mask)) > 127, neighbours)
     soft = canvas.enlarged(canvas.grown(cutout.hair, 0.02))
     matte = matte_of(canvas.cropped(canvas.photo), canvas.enlarged(cutout.person), soft, scale)
     if seen_face is not None:
