@@ -1,5 +1,6 @@
 """A window of a given shape that holds the people throughout, and the picture's continuation where it reaches past."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +9,22 @@ lazy import cv2
 
 from mmqscraft.compositing.backgrounds import blurred
 from mmqscraft.compositing.layer import Box
-from mmqscraft.media.photo import size_of
+from mmqscraft.media.photo import capped_size, size_of
 from mmqscraft.poses.limbs import body_heights
 from mmqscraft.poses.skeleton import BODY, JOINT
 
-# In heights: how far the body reaches past each joint.
-_REACHES = {'nose': 0.12, 'wrist': 0.12, 'hip': 0.1, 'knee': 0.08, 'heel': 0.035, 'toe': 0.035}
-REACH = np.array([_REACHES.get(name.rpartition('_')[2], 0.055) for name in BODY])
+# In heights: how far the body reaches past each joint, across and up or down.
+_REACHES = {'eye': 0.03, 'ear': 0.025, 'wrist': 0.12, 'hip': 0.1, 'knee': 0.08, 'heel': 0.035, 'toe': 0.035}
+REACH = np.array([[_REACHES.get(name.rpartition('_')[2], 0.055)] * 2 for name in BODY])
+REACH[JOINT['nose']] = 0.04, 0.12
 _SHOULDERS = [JOINT['left_shoulder'], JOINT['right_shoulder']]
 _ELBOWS = [JOINT['left_elbow'], JOINT['right_elbow']]
 PAN_SECONDS = 0.3  # Over which the window's path is smoothed, in each round.
 PAN_ROUNDS = 30
+SMALL_SIDE = 128
 # Of the longer side.
 SOFTNESS = 0.025
+RIM = 0.12  # The strip whose mean colours run on. The last pixels alone would draw stripes.
 SEAM = 0.06  # How far past the picture its continuation is fully soft.
 
 
@@ -72,7 +76,7 @@ def _smoothest_path(wanted: np.ndarray, low: np.ndarray, high: np.ndarray, times
 
 def body_boxes(joints: np.ndarray, floor: float) -> np.ndarray:
     """(T, 4) around (T, BODY, 2) joints, without what is below the `floor`. A bust's shoulders may be cut."""
-    reach = body_heights(joints)[:, None, None] * REACH[:, None]
+    reach = body_heights(joints)[:, None, None] * REACH
     counts = joints[..., 1] < floor
     counts[:, _SHOULDERS] &= counts[:, _ELBOWS].any(1, keepdims=True)
     counts[:, JOINT['nose']] = True
@@ -94,7 +98,12 @@ def viewed(picture: np.ndarray, view: Box) -> np.ndarray:
 def _extended(picture: np.ndarray, top: int, bottom: int, left: int, right: int) -> np.ndarray:
     width, height = size_of(picture)
     sharp = cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_REFLECT)
-    soft = blurred(cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_REPLICATE), SOFTNESS)
+    scale = min(SMALL_SIDE / max(sharp.shape), 1)
+    size = capped_size((width, height), math.ceil(scale * max(width, height)))
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    margins = np.ceil(scale * np.array([(top, bottom), (left, right), (0, 0)])).astype(int)
+    small = np.pad(small, margins, 'mean', stat_length=math.ceil(RIM * max(small.shape)))
+    soft = cv2.resize(blurred(small, SOFTNESS), size_of(sharp))
     across, down = (
         np.interp(np.arange(-before, length + after), (-seam, 0, length - 1, length + seam), (0, 1, 1, 0)) ** 2
         for before, length, after, seam in (
