@@ -84,7 +84,7 @@ class _Role:
     def layers(self, survey: Survey, expression: bool) -> Iterator[Layer]:
         portrait, avatar = self.actor
         assert isinstance(avatar, Avatar)
-        own = Light.of(portrait.image)
+        own = Light.of(portrait.image, portrait.pose)
         conditions = survey.present[:, self.number], survey.lights[:, self.number]
         for layer, present, light in zip(avatar.stand_ins(self.motion, expression), *conditions, strict=True):
             yield relit(layer, own, Light(*light)) if present else Layer(layer.pixels[:0], 0, 0)

@@ -13,7 +13,7 @@ from mmqscraft.media.photo import capped_size, size_of
 from mmqscraft.media.video import Video, read_ahead
 from mmqscraft.poses.limbs import body_heights, completed
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.skeleton import person_box, pose_distance
+from mmqscraft.poses.skeleton import pose_distance
 from mmqscraft.progress import Progress, with_progress
 from mmqscraft.tracking.silhouettes import Outline, Silhouette, find_silhouettes, mask_of
 
@@ -50,7 +50,7 @@ class Survey:
         for index, (image, people) in enumerate(with_progress(seen, video.length, 'Finding the background', progress)):
             self.frames.append(self._sighting(index, image, people, camera))
             scale = image.shape[1] / video.size[0]
-            lights.append([Light.of(_around(image, scale * each[index])) for each in poses])
+            lights.append([Light.of(image, scale * each[index]) for each in poses])
         self.lights = np.concatenate(
             [self._steadied(np.array(lights[shot.start : shot.stop])) for shot in self.shots()]
         )
@@ -93,9 +93,3 @@ class Survey:
 def _who(pose: np.ndarray, people: Sequence[Silhouette]) -> int | None:
     distances = [pose_distance(pose, person.pose) for person in people]
     return int(np.argmin(distances)) if min(distances, default=np.inf) < SAME_PERSON else None
-
-
-def _around(image: np.ndarray, pose: np.ndarray) -> np.ndarray:
-    box = person_box(np.add(pose, (0, 0, 1)), 0.15).clip(0, np.tile(size_of(image), 2) - 1)
-    left, top, right, bottom = box.astype(int)
-    return image[top : bottom + 1, left : right + 1]

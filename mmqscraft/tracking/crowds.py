@@ -1,6 +1,6 @@
 """Everyone's body in each frame. People are estimated where they last were; searches are slow, so rare."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -23,18 +23,23 @@ def detect_crowds(
     frames: Iterable[Frame], detector: PoseDetector, sparing: bool = False
 ) -> Iterator[tuple[Frame, list[Landmarks]]]:
     """With `sparing`, one body serves two frames of a close-up, for callers who follow its face and chest closely."""
-    for frame, people in detections(frames, detector, sparing):
+    for frame, people in detections(frames, detector, lambda people: sparing and are_close_ups(people)):
         yield frame, [{'keypoints': person.pose, **person.extras} for person in people]
 
 
+def are_close_ups(people: list[Detection]) -> bool:
+    return all(is_close_up(person.pose) for person in people)
+
+
 def detections(
-    frames: Iterable[Frame], detector: PoseDetector, sparing: bool = False
+    frames: Iterable[Frame], detector: PoseDetector, is_spared: Callable[[list[Detection]], bool]
 ) -> Iterator[tuple[Frame, list[Detection]]]:
+    """One estimate serves two frames, if `is_spared` says so of the people in the frame before."""
     people: list[Detection] = []
     last_search = last_seen = -np.inf
     is_cut = _CutWatcher()
     for pair in _close_pairs(frames):
-        if sparing and all(is_close_up(person.pose) for person in people):
+        if is_spared(people):
             estimates = [detector.estimate(pair[0][1], _regions(people))] * len(pair)
         else:
             estimates = detector.estimate_each([image for _, image in pair], _regions(people))

@@ -8,10 +8,11 @@ lazy import cv2
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.media.video import Frame
-from mmqscraft.tracking.crowds import detections
+from mmqscraft.tracking.crowds import are_close_ups, detections
 from mmqscraft.tracking.masks import around_bones, segmenter
 
 LIKELY = 0.4
+CROWD = 3  # Of so many people, as of a close-up, outlines are found in every second frame.
 # In heights, around the bones. MediaPipe's mask often lacks a shoe or a whole limb that its joints have.
 LIMBS, ENDS = 0.018, 0.028
 _SHIFT = 4  # Bits of a pixel.
@@ -49,5 +50,5 @@ def mask_of(outlines: Iterable[Outline], size: tuple[int, int]) -> np.ndarray:
 
 def find_silhouettes(frames: Iterable[Frame]) -> Iterator[tuple[np.ndarray, list[Silhouette]]]:
     """Each frame's pixels, and all who are in it."""
-    for (_, image), people in detections(frames, segmenter()):
+    for (_, image), people in detections(frames, segmenter(), lambda seen: len(seen) >= CROWD or are_close_ups(seen)):
         yield image, [Silhouette(pose, Outline.of(mask > LIKELY)) for pose, _, mask, _ in people if mask is not None]

@@ -12,6 +12,7 @@ from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.errors import UserError
 from mmqscraft.media.video import open_video
 from mmqscraft.poses.skeleton import JOINT
+from mmqscraft.tracking.portrait import Portrait
 from tests.acting import LOOK, acted, filmed, joints_of, standing
 from tests.footage import beep, beep_time, difference, read_video, write_video
 
@@ -117,13 +118,15 @@ def test_the_stand_in_has_the_drivers_light(avatar, dressed, panning):
     ((_, picture),) = driver.video.frames(only={0})
     trunk = cv2.erode(masks[0].view(np.uint8), np.ones((11, 11))) > 0
     colours = []
-    for light in ((1, 1, 1), (0.3, 0.4, 0.8)):
+    for light in ((1, 1, 1), (0.3, 0.4, 0.8), (1, 0.6, 1)):
         lit = PreparedDriver([driver.motion[:1]], open_video((picture * light).astype(np.uint8)))
         (frame,) = avatar.scene(dressed, lit, background='driver').frames()
         colours.append(frame[trunk].mean(0))
     red, _, blue = colours[1] / colours[0]
     assert red < 0.75
     assert blue > 1.15 * red
+    red, green, blue = colours[2] / colours[0]
+    assert green < 0.8 * min(red, blue)
 
 
 def test_a_trim_cuts_the_driver_and_its_sound(avatar, dressed, panning, tmp_path):
@@ -175,6 +178,16 @@ def test_one_person_is_chosen_and_the_other_stays(layered, couple, chosen):
     *_, frame = layered.scene(photo, acted([standing(0.2), standing(2.8)]), photo_person=chosen).frames()
     assert moved(frame, photo, masks[chosen]) > 0.08
     assert moved(frame, photo, masks[1 - chosen]) < 0.01
+
+
+def test_a_neighbour_who_touches_the_person_is_left_whole():
+    photo = wall(400)
+    shots = [Person(LOOK).shoot(standing(arms)) for arms in (0.15, 0.3)]  # Dressed alike.
+    own, theirs = (pasted(photo, shot, left) for shot, left in zip(shots, (20, 75), strict=True))
+    poses = [np.add(shot.pose, (left, 0, 0)) for shot, left in zip(shots, (20, 75), strict=True)]
+    mask = np.array(Portrait(photo, poses[0], neighbours=poses[1:]).mask) > 127
+    assert mask[own & ~theirs].mean() > 0.85
+    assert mask[theirs & ~own].mean() < 0.01
 
 
 def test_all_are_driven_from_left_to_right_with_the_nearer_in_front(layered, couple):
