@@ -1,4 +1,5 @@
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from mmqscraft.media.photo import read_photo
 from mmqscraft.poses.face_mesh import EYELIDS, LIPS
 from mmqscraft.poses.proportions import standing_height
 from mmqscraft.poses.skeleton import JOINT, found, pose_distance
+from mmqscraft.tracking.detectors import networks
 from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.masks import segmenter
 from mmqscraft.tracking.photo import photo_landmarks
@@ -79,12 +81,31 @@ assert photo_landmarks(np.load(sys.argv[1]), MediaPipeDetector()).face.any()
 """
 
 
-def test_openvino_opens_no_socket_and_leaves_no_file(tmp_path):
+def test_openvino_opens_no_socket_and_leaves_no_file_at_home(tmp_path):
     np.save(tmp_path / 'photo.npy', data.astronaut())
     (home := tmp_path / 'home').mkdir()
     folders = dict.fromkeys(['HOME', 'LOCALAPPDATA', 'XDG_CACHE_HOME', 'TMPDIR'], str(home))
     run(sys.executable, '-c', WATCHED, tmp_path / 'photo.npy', env=folders, cwd=home)
     assert not list(home.iterdir())
+
+
+def test_a_network_is_compiled_once_and_again_only_if_it_must_be(tmp_path, monkeypatch):
+    monkeypatch.setattr(networks, 'COMPILED', tmp_path)
+    pixels = np.ascontiguousarray(data.astronaut()[::2, ::2])
+
+    def result(signed=False):
+        network = networks.Network('hand_recrop', ['output_crop'], signed)
+        with patch.object(network, '_model', wraps=network._model) as read:
+            return network(pixels)[0].tolist(), read.called
+
+    fresh, _ = result()
+    assert result() == (fresh, False)
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:1000])
+    assert result() == (fresh, True)
+    assert result(signed=True)[0] != fresh
+    monkeypatch.setattr(networks, 'COMPILED', kept / 'no folder can be here')
+    assert result() == (fresh, True)
 
 
 @pytest.mark.parametrize('name', ['cell', 'logo', 'coffee', 'chelsea', 'rocket', 'brick', 'coins', 'colorwheel'])

@@ -2,7 +2,9 @@
 
 import sys
 import threading
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
@@ -10,16 +12,19 @@ from queue import SimpleQueue
 import numpy as np
 lazy import openvino as ov
 
+from mmqscraft.errors import UserError
+from mmqscraft.files import write_bytes
 lazy from mmqscraft.tracking.detectors.attention import EXTENSIONS
 
 # Importing OpenVINO imports its model converter if it can, and that reports to an analytics service.
 sys.modules.setdefault('openvino.tools.ovc', None)  # type: ignore[arg-type]
 
 FOLDER = Path(__file__).with_name('mediapipe')
+COMPILED = Path(__file__).with_name('__pycache__')  # Beside the bytecode, as numba keeps its kernels.
 
 
 class Network:
-    """One network, compiled at its first use. Any thread may call it.
+    """One network, compiled at its first use on a machine. Any thread may call it.
 
     Args:
         name: Its file, without `.tflite`.
@@ -53,9 +58,26 @@ class Network:
     def compile(self) -> None:
         with self._compiling:
             if self._compiled is None:
-                self._compiled = _core().compile_model(self._model(), 'CPU', self._settings())
+                self._compiled = self._kept_or_new()
                 for _ in range(self.streams):
                     self._idle.put(self._compiled.create_infer_request())
+
+    def _kept_or_new(self) -> ov.CompiledModel:
+        """Compiling takes five times as long as loading the result."""
+        path = COMPILED / f'{self.name}.{zlib.crc32(self._origin().encode()):08x}.blob'
+        with suppress(OSError, RuntimeError):  # It is missing or damaged.
+            return _core().import_model(path.read_bytes(), 'CPU', self._settings())
+        compiled = _core().compile_model(self._model(), 'CPU', self._settings())
+        with suppress(UserError):  # The package's folder may be read-only.
+            write_bytes(path, compiled.export_model().getvalue())
+        return compiled
+
+    def _origin(self) -> str:
+        """All that the compiled network depends on. Machines of several kinds may share one installation."""
+        processor = [_core().get_property('CPU', name) for name in ('FULL_DEVICE_NAME', 'OPTIMIZATION_CAPABILITIES')]
+        sources = FOLDER / f'{self.name}.tflite', Path(__file__), Path(__file__).with_name('attention.py')
+        changed = [source.stat().st_mtime for source in sources]
+        return repr([ov.__version__, processor, changed, self.outputs, self.signed, self._settings()])
 
     def _model(self) -> ov.Model:
         whole = _core().read_model(FOLDER / f'{self.name}.tflite')
