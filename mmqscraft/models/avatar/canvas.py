@@ -79,7 +79,13 @@ class Canvas:
         return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5).clip(max=1e6) / self.scale
 
     def grown(self, mask: np.ndarray, metres: float) -> np.ndarray:
-        return self.distance(mask) <= metres if metres >= 0 else self.distance(~mask) > -metres
+        """Only the box that can change is measured: most masks are a hand's or a head's."""
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+        margin = int(max(metres, 0) * self.scale) + 2
+        box = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
+        grown = np.zeros_like(mask)
+        grown[box] = self.distance(mask[box]) <= metres if metres >= 0 else self.distance(~mask[box]) > -metres
+        return grown
 
     def opened(self, mask: np.ndarray, metres: float) -> np.ndarray:
         """Without what is thinner than twice so many metres."""

@@ -28,8 +28,10 @@ def halved(maps: Tensor) -> Tensor:
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
-    """On a CPU in bfloat16, plain products take half the time of torch's fused attention."""
+    """On a CPU in bfloat16, plain products take half the time of torch's fused attention. In float32, nearly twice."""
     query, key, value = (split_heads(each, heads).contiguous() for each in (query * HEAD_WIDTH**-0.5, key, value))
+    if query.dtype == torch.float32:
+        return join_heads(F.scaled_dot_product_attention(query, key, value, scale=1))
     return join_heads(torch.cat([(some @ key.mT).softmax(-1) @ value for some in query.split(QUERIES, 2)], 2))
 
 
