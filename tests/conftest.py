@@ -1,6 +1,8 @@
 import gc
+import hashlib
 import logging
 import os
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -11,8 +13,10 @@ from mmqscraft.apis.animate import Animator
 from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.models.model_file import export
 from mmqscraft.tracking.detectors import build_detector
+from mmqscraft.tracking.sam.network import Sam
 from tests.acting import LOOK, RED, YELLOW, photo_of, printed, standing
 from tests.figures import write_figure_clips
+from tests.footage import dance
 from tests.helpers import tiny
 lazy from mmqscraft.engine.recipe import Recipe
 lazy from mmqscraft.engine.running import train
@@ -28,6 +32,20 @@ def _imports_frozen():
     gc.freeze()
     yield
     gc.unfreeze()
+
+
+@pytest.fixture(scope='session', autouse=True)
+def _photos_embedded_once(made_once):
+    """SAM's encoder takes seconds, its result depends only on the pixels, and many tests share their photos."""
+    embed = Sam.embed
+
+    def remembered(sam, pixels):
+        name = f'{sam.dtype}-{hashlib.sha256(pixels.numpy().tobytes()).hexdigest()}'
+        folder = made_once(name, lambda folder: torch.save(embed(sam, pixels), folder / 'embedding.pt'))
+        return torch.load(folder / 'embedding.pt', weights_only=False)
+
+    with patch.object(Sam, 'embed', remembered):
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +66,7 @@ def made_once(tmp_path_factory):
     def folder(name, fill):
         with FileLock(root / f'{name}.lock'):
             if not (done := root / f'{name}.done').exists():
-                (root / name).mkdir()
+                (root / name).mkdir(exist_ok=True)
                 fill(root / name)
                 done.touch()
         return root / name
@@ -93,6 +111,12 @@ def animator(model, detector):
 def avatar(detector):
     """The default."""
     return Animator(detector=detector)
+
+
+@pytest.fixture(scope='session')
+def dancer(avatar):
+    """A prepared photo of the first frame of `dance`."""
+    return avatar.prepare_photo(dance()[0])
 
 
 @pytest.fixture(scope='session')

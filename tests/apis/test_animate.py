@@ -61,6 +61,7 @@ def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(tmp_path):
     write_video(tmp_path / 'dance.mov', dance(), sound=(0, beep(0.2, 0.48)))
     program = (
         'import sys; sys.modules.update(dict.fromkeys(["mmcv", "mmengine", "mmagic", "mmpose", "mmdet"]));'
+        'from mmqscraft import progress; progress.SECONDS_BETWEEN_LINES = 1e6;'  # However busy the machine is.
         'from mmqscraft.cli import main; sys.exit(main())'
     )
     arguments = 'photo.png', 'dance.mov', '--out', 'new/out.mp4', '--comparison', 'all.webm'
@@ -107,6 +108,7 @@ def test_the_inferencer_takes_paths_arrays_and_pil_images(model, detector, anima
 
 def test_the_training_tour_leaves_a_model_and_an_animation(tmp_path, monkeypatch):
     monkeypatch.setattr('mmqscraft.datasets.bodies.tour.TIMES', np.arange(4))  # Two steps need no more.
+    monkeypatch.setattr('mmqscraft.apis.demo.SECONDS', 0.4)
     assert mmqscraft('demo', '--train', '--out', tmp_path, *flags({'train_cfg.max_iters': 2})) == 0
-    assert read_video(tmp_path / 'animation.mp4')[0].shape == (150, 256, 256, 3)
+    assert read_video(tmp_path / 'animation.mp4')[0].shape == (10, 256, 256, 3)
     assert Animator(tmp_path / 'model.safetensors').model.network.size == 64

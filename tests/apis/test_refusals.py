@@ -96,7 +96,7 @@ def contents(folder):
         ('photo.jpg dance.mp4 --photo lying.png', 'lying.png: the person is lying'),
         ('tiny.png dance.mp4', 'pixels tall; 64 or more are needed'),
         ('face.png dance.mp4', "face.png: the person's whole face must be in the picture"),
-        ('photo.jpg wall.mp4', 'wall.mp4: no person found'),
+        ('photo.png wall.mp4', 'wall.mp4: no person found'),
         # These are found as late as that one. The layered model prepares its photo sooner.
         ('photo.jpg wall.png --model layered', 'wall.png: no person found'),
         ('photo.jpg dance.mp4 --person 3 --model layered', 'dance.mp4: there is no person 3'),

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import binary_erosion
 
 from mmqscraft.apis.animate import Animator
 from mmqscraft.datasets.bodies.dance import Dance, rest_posture
@@ -28,7 +29,8 @@ def starter(detector):
 
 def frames(animator, photo, poses, **options):
     poses = np.asarray(poses, np.float32)
-    motion = Motion('poses', poses, np.arange(len(poses)) / 25, len(poses) / 25, photo.shape[1::-1])
+    image = photo if isinstance(photo, np.ndarray) else photo.portrait.image
+    motion = Motion('poses', poses, np.arange(len(poses)) / 25, len(poses) / 25, image.shape[1::-1])
     motion = replace(motion, continuous=options.pop('continuous', False))
     return np.stack(list(animator.scene(photo, motion, retarget=False, **options).frames()))
 
@@ -60,26 +62,29 @@ def test_it_is_closer_to_the_truth_than_the_puppet_and_leaves_no_tears_or_ghosts
         photo = Person(look).shoot(rest_posture())
         shots = [Person(look).shoot(Dance(look, turning=0.3).posture(1.2 * key)) for key in range(3)]
         poses = np.stack([detector.people(shot.image)[0] for shot in shots])
-        made = frames(starter, photo.image, poses)
+        prepared = starter.prepare_photo(photo.image)
+        made = frames(starter, prepared, poses)
         puppet = puppet_frames(Portrait(photo.image, detector.people(photo.image)[0]), poses)
         for shot, *results in zip(shots, made, puppet, strict=True):
-            body = shot.labels[..., 0] > 0  # The two share their plate.
-            errors.append([l1(shot.image[body], result[body]) for result in results])
+            errors.append([l1(shot.image, result) for result in results])
             vacated = (photo.labels[..., 0] > 0) & (shot.labels[..., 0] == 0)
             ghosts.append([l1(picture[vacated], shot.image[vacated]) for picture in (results[0], photo.image)])
-            torn.append(detector.first_person(results[0]) is None)
+            inside = binary_erosion(shot.labels[..., 0] > 0, iterations=2)
+            torn.append([(result == prepared.plate).all(-1)[inside].mean() for result in results])
+            assert detector.first_person(results[0]) is not None
     ours, theirs = np.mean(errors, 0)
-    assert ours < 0.95 * theirs
+    assert ours < 0.9 * theirs
     left, whole = np.mean(ghosts, 0)
     assert left < 0.4 * whole
-    assert not any(torn)
+    ours, theirs = np.median(torn, 0)  # In two frames the detector misplaces a limb, and both miss it.
+    assert ours < 0.01 < 0.03 < theirs
 
 
 def test_the_photos_own_pose_gives_the_photo(starter):
     photo = Person(15).shoot(Dance(3, turning=0.3).posture(0)).image
     for retarget in (True, False):
         (frame,) = starter.scene(photo, photo, retarget).frames()
-        assert psnr(frame, photo) >= 32
+        assert psnr(frame, photo) >= 51
 
 
 def test_a_still_pose_gives_a_still_picture_and_a_small_move_a_small_change(starter):
@@ -115,7 +120,7 @@ def test_the_mirror_image_serves_a_turn_to_the_other_side(starter, detector, mon
 
     with_mirror = error()
     monkeypatch.setattr('mmqscraft.models.layered.network.MIRROR_COST', 100)
-    assert with_mirror < error()
+    assert with_mirror < 0.97 * error()
 
 
 def test_a_second_photo_gives_the_back(starter, detector):

@@ -20,7 +20,7 @@ from tests.helpers import flags, mmqscraft, refusal, same_weights
 def video(tmp_path_factory):
     """A figure unlike the starter's people."""
     path = tmp_path_factory.mktemp('videos') / 'dance.mp4'
-    write_drawn_video(lambda time: Figure(0, 0).draw(4 * time, 192), path, seconds=3)
+    write_drawn_video(lambda time: Figure(0, 0).draw(4 * time, 192), path, seconds=2)
     return path
 
 
@@ -63,7 +63,8 @@ def test_the_starter_is_made_by_one_command_and_scored_beside_the_puppet(tmp_pat
     assert load_model(tmp_path / 'plain').network.scrabble is None
 
 
-def test_the_gpu_config_starts_from_the_starter_on_clips_prepared_with_masks(video, tmp_path, capfd):
+def test_the_gpu_config_starts_from_the_starter_on_clips_prepared_with_masks(tmp_path, capfd):
+    write_drawn_video(lambda time: Figure(0, 0).draw(4 * time, 192), video := tmp_path / 'dance.mp4', seconds=0.4)
     options = {'train_cfg.max_iters': 1, 'train_dataloader.batch_size': 2, 'train_dataloader.num_workers': 0}
     options |= {'log_level': 'WARNING', 'optim_wrapper.optimizer.lr': 0.0}
     prepare = 'prepare', video, '--out', tmp_path / 'data/train'

@@ -1,14 +1,18 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 
 from mmqscraft.apis.animate import Animator
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.engine.tables import reproduce, row_recipes
+from mmqscraft.poses.motion import Motion
 from mmqscraft.registry import MODELS
-from tests.footage import dance, difference, read_video
-from tests.helpers import AUTOENCODER, flattened, tiny
+from tests.footage import dance, difference, true_poses
+from tests.helpers import AUTOENCODER, flattened, tiny, weights_of
+
+CONDITIONERS = dict(pose_flow='PoseFlow', pose_image='PoseImage', pose_vq='PoseVQ')
 
 
 def test_each_ablation_trains_scores_and_animates(clips, tmp_path, detector, capsys):
@@ -33,11 +37,23 @@ def test_each_ablation_trains_scores_and_animates(clips, tmp_path, detector, cap
 
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[-8:-1]] == ['repeat', *rows]
     assert len({json.loads((tmp_path / name / 'scores.json').read_text())['result/L1'] for name in rows}) > 3
+    heads = (weights_of(tmp_path / name / 'scrabble/final.pth')['network.transformer.head.weight'] for name in rows)
+    assert len({head.numpy().tobytes() for head in heads}) == len(rows)
     shared = [(tmp_path / name / 'craft/final.pth').samefile(tmp_path / 'qscraft/craft/final.pth') for name in rows]
     assert shared == [name != 'no_scrabble' for name in rows]
+    driver = Motion('dance', true_poses()[::11], np.arange(2), 2, (320, 256), continuous=False)
     for name in rows:
-        out = Animator(tmp_path / name, detector).animate(dance()[0], dance(3), tmp_path / f'{name}.mp4')
-        assert 0 < difference(read_video(out)[0], dance(3)) < 60
+        animator = Animator(tmp_path / name, detector, precision='fp32')
+        network = animator.model.network
+        assert type(network.conditioner).__name__ == CONDITIONERS.get(name, 'PoseCoordinates')
+        assert network.transformer.bag == (name != 'no_scrabble')
+        seen = []
+        network.conditioner.register_forward_hook(lambda _, poses, condition, seen=seen: seen.append(condition.tokens))
+        scene = animator.scene(dance()[0], driver)
+        before = np.stack([*scene.frames()])
+        assert not torch.equal(*seen[0])  # The two poses.
+        network.transformer.head.weight.neg_()
+        assert difference([*scene.frames()], before) > 0  # The frames are spelt by this row's own transformer.
 
 
 @pytest.mark.parametrize('table', range(1, 5))

@@ -1,4 +1,5 @@
 import copy
+import platform
 
 import lpips
 import pytest
@@ -16,16 +17,14 @@ from mmqscraft.models.model_file import load_model
 from mmqscraft.models.perceptual import LPIPS
 from mmqscraft.models.qscraft import int8, sampling
 from mmqscraft.models.qscraft.craft import Upsample
-from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear, int8_works
+from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear
 from mmqscraft.models.qscraft.network import to_signed
 from mmqscraft.models.qscraft.tuning import tuned
 from tests.footage import dance
 from tests.helpers import same_weights
 
 seeds = st.integers(0, 2**31)
-needs_int8 = pytest.mark.skipif(
-    not (devices.uses_bf16(torch.device('cpu'), 'auto') and int8_works()), reason='needs a CPU with bfloat16 and int8'
-)
+needs_int8 = pytest.mark.skipif(platform.machine() not in ('x86_64', 'AMD64'), reason="needs oneDNN's x86 operators")
 
 
 def relative_error(ours, exact):
@@ -77,7 +76,8 @@ def test_evening_out_the_channels_spares_the_rest_of_a_picture_with_a_spike(monk
 
 
 @pytest.mark.parametrize('precision', ['auto', 'bf16', pytest.param('int8', marks=needs_int8)])
-def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(model, clips, precision):
+def test_a_tuned_model_rebuilds_a_clip_as_well_and_leaves_the_original_alone(model, clips, monkeypatch, precision):
+    monkeypatch.setattr(devices, '_CPU_HAS_BF16', True)  # Any other CPU gives the same, slowly.
     network, clip = load_model(model).network, ReconstructionClips(clips, 'test', 32)[0]
     before, inputs = (
         copy.deepcopy(network.state_dict()),

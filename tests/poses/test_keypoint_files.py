@@ -77,12 +77,12 @@ def penn(path, train=1):
         (lambda folder: penn(folder / '0001.mat'), 13, (320, 256)),
     ],
 )
-def test_each_format_gives_the_joints_and_drives_a_photo(tmp_path, animator, write, joints, size):
+def test_each_format_gives_the_joints_and_drives_a_photo(tmp_path, avatar, dancer, write, joints, size):
     motion = read_keypoints(path := write(tmp_path), fps=12)
     seen = found(motion.keypoints)
     assert (motion.size, motion.duration, seen.sum()) == (size, 1, 12 * joints)
     np.testing.assert_allclose(motion.keypoints[seen][:, :2], TRUTH[seen][:, :2], atol=0.01)
-    driven = animator.scene(dance()[0], path).poses
+    driven = avatar.scene(dancer, path).poses
     assert max(pose_distance(a, b) for a, b in zip(driven, TRUTH, strict=True)) < 0.04
 
 
