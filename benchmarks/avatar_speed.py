@@ -19,7 +19,6 @@ from mmqscraft.media.photo import read_photo
 from mmqscraft.media.video import open_video
 from mmqscraft.media.writers import Output, Timeline
 
-SIZES = (512, 768), (1080, 1920)
 FPS = 30
 SHORT, LONG = 30, 330
 
@@ -44,9 +43,11 @@ def main() -> None:
     parser.add_argument('photo', type=Path)
     parser.add_argument('video', type=Path)
     parser.add_argument('--models', nargs='+', default=['avatar', 'layered'])
+    parser.add_argument('--sizes', nargs='+', default=['512x768', '1080x1920'])
     arguments = parser.parse_args()
     frames = [image for _, image in open_video(arguments.video).frames(only=range(LONG // 2))]
-    for size in SIZES:
+    for width, height in (map(int, size.split('x')) for size in arguments.sizes):
+        size = width, height
         with tempfile.TemporaryDirectory() as scratch:
             photo = Path(scratch, 'photo.png')
             ImageOps.fit(Image.fromarray(read_photo(arguments.photo)), size).save(photo)
@@ -55,7 +56,7 @@ def main() -> None:
             for video, out in zip(videos, poses, strict=True):
                 command('pose', video, '--out', out)
             first = min(command('animate', photo, photo, '--out', Path(scratch, 'out.png'))[0] for _ in range(2))
-            print(f'{size[0]}x{size[1]}: one frame in {first:.1f} s', flush=True)
+            print(f'{width}x{height}: one frame in {first:.1f} s', flush=True)
             for model in arguments.models:
                 report(photo, videos, model)
                 report(photo, poses, model)
