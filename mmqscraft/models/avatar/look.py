@@ -19,7 +19,7 @@ from mmqscraft.models.avatar.texture import Atlas, atlas_of
 from mmqscraft.models.avatar.veil import Veil, veil_of
 
 TEXELS_PER_METRE = 150, 480  # The least and the most.
-SMALL_PHOTO = 700  # Pixels a metre. A smaller one is kept at twice its size, so that sampling it blurs less.
+SMALL_PHOTO = 700  # Pixels a metre, or across the person. A smaller one is kept at twice its size, so that sampling it blurs less.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Wardrobe:
         sampler = self.samplers[view]
         figure = sampler.figure
         samples = [self.samples[view], *self.samples[:view], *self.samples[view + 1 :]]
-        zoom = 2 if figure.canvas.photo_scale < SMALL_PHOTO else 1
+        zoom = 2 if min(figure.canvas.photo_scale, max(figure.canvas.shape)) < SMALL_PHOTO else 1
         photo = cv2.resize(figure.matte.colours, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LANCZOS4)
         margin = round(figure.overhang * figure.canvas.photo_scale * zoom)
         return Look(
