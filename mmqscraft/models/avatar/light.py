@@ -10,6 +10,7 @@ from mmqscraft.poses.mocap.armature import unit
 LAMP = unit(np.array([0, -0.5, -1], np.float32))  # Above the camera.
 # The share of the light that comes from the lamp. Hands have little of the photo, so shading alone shapes them.
 SHADING, HAND_SHADING = 0.22, 0.5
+TEETH_TINT = 0.43  # The power of the skin's tint that teeth have, in real close-ups.
 USUAL_COSINE = 0.75  # To the lamp, of the surfaces that guessed colours come from.
 
 
@@ -33,5 +34,5 @@ class Light:
 
 def white_beside(skin: np.ndarray) -> np.ndarray:
     """The colour of teeth in the light that gives skin this one."""
-    white = 0.45 * skin + 0.68 * skin.max()
-    return white * min(1, 245 / max(white.max(), 1))
+    brightest = max(skin.max(), 1)
+    return min(1.18 * brightest, 240) * (skin / brightest) ** TEETH_TINT

@@ -49,7 +49,7 @@ class Mouth(Opening):
         lower_edge = max(bite - 0.001, lower_lip - 0.003 - 0.25 * (lower_lip - bite) * is_tooth.any())
 
         upper, self.upper_share = self._teeth(UPPER_TEETH, aside, bite - level, white, GUMS * lips)
-        lower, lower_share = self._teeth(LOWER_TEETH, aside, level - lower_edge, 0.8 * white, 0.7 * GUMS * lips)
+        lower, lower_share = self._teeth(LOWER_TEETH, aside, level - lower_edge, 0.7 * white, 0.7 * GUMS * lips)
         on_tongue = mesh.ramp(np.hypot(aside / 0.022, (level - lower_edge - 0.002) / 0.011), 1.1, 0.3)
         behind = blend(blend(THROAT * lips, TONGUE * lips, on_tongue), lower, lower_share)
         # Near the lips, whatever is no tooth is more lip.
