@@ -19,6 +19,7 @@ def choose(page, section, path):
 
 def submit(page, press=None):
     """The result's id."""
+    page.set_default_timeout(PATIENCE)
     with page.expect_response(lambda reply: reply.request.method == 'POST' and reply.url.endswith('/results')) as sent:
         (press or button(page, 'Animate')).click()
     return sent.value.json()

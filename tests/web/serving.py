@@ -49,8 +49,8 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *options, env=None):
-    command = [sys.executable, '-m', 'mmqscraft', 'web', '--folder', folder, '--port', '0', *options]
+def serving(folder, *options, env=None, program=(sys.executable, '-m', 'mmqscraft')):
+    command = [*program, 'web', '--folder', folder, '--port', '0', *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=PROJECT, env=env) as process:
         try:
             yield Server(process.stdout.readline().split()[-1], folder, process)
@@ -70,10 +70,11 @@ def write_camera_file(path, frames, rate):
 
 
 @contextmanager
-def chromium(camera_file):
+def chromium(camera_file=None):
     """The one on PATH, or else Playwright's."""
     flags = ['--use-fake-ui-for-media-stream', '--use-fake-device-for-media-stream', '--disable-gpu', '--disable-quic']
+    if camera_file:
+        flags.append(f'--use-file-for-fake-video-capture={camera_file}')
     with sync_playwright() as playwright:
         program = shutil.which('chromium') or playwright.chromium.executable_path
-        flags.append(f'--use-file-for-fake-video-capture={camera_file}')
         yield playwright.chromium.launch(executable_path=program, args=flags)
