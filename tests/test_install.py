@@ -15,6 +15,7 @@ from PIL import Image
 from mmqscraft.media.video import open_video
 from tests.footage import dance
 from tests.helpers import PROJECT, flags, run, tiny
+from tests.web.serving import serving
 
 UV = sys.executable, '-m', 'uv'
 NOT_SOURCE = shutil.ignore_patterns('__pycache__')
@@ -75,8 +76,9 @@ def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training
     training = {'mmagic', 'mmengine', 'diffusers', 'tensorboard', 'transformers'}
     assert not {package['name'] for package in listed} & training
 
+    program = environment / ('Scripts' if os.name == 'nt' else 'bin') / 'mmqscraft'
+
     def mmqscraft(arguments, status=0):
-        program = environment / ('Scripts' if os.name == 'nt' else 'bin') / 'mmqscraft'
         return run(program, *arguments.split(), status=status, cwd=tmp_path, env={'PYTHONPATH': ''})
 
     (tmp_path / 'driver').mkdir()
@@ -86,6 +88,9 @@ def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training
     assert open_video(tmp_path / 'animation.mp4').length == 3
     mmqscraft('motion --text waving --seconds 1 --out wave.bvh')
     assert (tmp_path / 'wave.bvh').read_text().startswith('HIERARCHY')
+    with serving(tmp_path / 'web', '--no-browser', env=os.environ | {'PYTHONPATH': ''}, program=[program]) as server:
+        assert server.ask('GET', '/main.js').status == 200
+        assert 'standing' in server.ask('GET', '/api/poses').json
 
     for arguments in (
         'train qscraft_small',

@@ -192,11 +192,11 @@ def star():
     return [(0.1 + 0.8 * (stroke - points.min(0)) / np.ptp(points, axis=0).max()).tolist() for stroke in strokes]
 
 
-@pytest.mark.parametrize('tool', ['pen', 'touch'])
-def test_strokes_can_be_undone_and_cleared(new_tab, tool):
+def test_strokes_of_a_pen_and_a_finger_can_be_undone_and_cleared(new_tab):
     page = new_tab('draw')
     pad = page.get_by_role('group', name='The end pose')
-    draw(page, pad, [[(0.2, 0.2), (0.5, 0.5), (0.8, 0.6)], [(0.8, 0.2), (0.5, 0.5), (0.2, 0.6)]], tool)
+    draw(page, pad, [[(0.2, 0.2), (0.5, 0.5), (0.8, 0.6)]], 'pen')
+    draw(page, pad, [[(0.8, 0.2), (0.5, 0.5), (0.2, 0.6)]], 'touch')
     expect(pad.get_by_role('status')).to_contain_text('draw a round head')
     for name, left in (('Undo', 1), ('Clear', 0), ('Undo', 1)):
         button(pad, name).click()
@@ -281,13 +281,15 @@ def test_an_example_shows_frames_and_time_left_after_one_click_and_can_be_cancel
     assert not list(server.folder.rglob(result))
 
 
-@pytest.mark.parametrize('view', ['animate', 'draw', 'live'])
-def test_each_view_fits_a_phone_and_names_its_controls(new_tab, view):
-    page = new_tab(view)
+def test_each_view_fits_a_phone_and_names_its_controls(page):
     page.set_viewport_size(dict(width=360, height=740))
-    assert page.evaluate('document.documentElement.scrollWidth') <= 360
-    nodes = page.context.new_cdp_session(page).send('Accessibility.getFullAXTree')['nodes']
     roles = {'button', 'link', 'slider', 'combobox', 'textbox', 'checkbox', 'image'}
-    controls = [node for node in nodes if not node['ignored'] and node['role']['value'] in roles]
-    assert len(controls) > 4
-    assert not [node['role'] for node in controls if not node['name']['value']]
+    for view in page.get_by_role('navigation').get_by_role('link').all():
+        view.press('Enter')
+        expect(view).to_have_attribute('aria-current', 'page')
+        assert page.evaluate('document.documentElement.scrollWidth') <= 360
+        nodes = page.context.new_cdp_session(page).send('Accessibility.getFullAXTree')['nodes']
+        controls = [node for node in nodes if not node['ignored'] and node['role']['value'] in roles]
+        assert len(controls) > 4
+        assert not [node['role'] for node in controls if not node['name']['value']]
+    assert page.url.endswith('#live')

@@ -72,7 +72,7 @@ function select(id) {
 function settle(result) {
   if (isBusy(result)) return;
   if (result.files.includes(wanted.get(result.id))) save(result, wanted.get(result.id));
-  wanted.delete(result.id);
+  if (wanted.delete(result.id) && result.job?.error) showError(result.job.error, stage);
   if (submitted.delete(result.id) && result.job?.error?.field) {
     showError(result.job.error, $('#inputs'));
     act('DELETE', `results/${result.id}`);
@@ -87,14 +87,21 @@ function show() {
   $('#players').hidden = $('#downloads').hidden = !made;
   $('#job').hidden = !result || !isBusy(result);
   $('#about').hidden = !result || !$('#making').hidden;
-  if (result?.job?.error) setText($('.error', stage), result.job.error.message);
+  $('#about details').hidden = !made;
+  if (!made && result?.job?.error) setText($('.error', stage), result.job.error.message);
   if (result && isBusy(result)) showJob(result);
   for (const button of $$('#downloads button')) {
-    button.ariaDisabled = made && isBusy(result) && !result.files.includes(button.value);
+    button.ariaDisabled = made && !canGive(result, button.value);
   }
   setText($('#about pre'), result?.command.join('\n') ?? '');
   play(made ? result : null);
   showGallery();
+}
+
+function canGive(result, name) {
+  const holdsOnePerson = /\.(glb|bvh)$/.test(name);
+  if (holdsOnePerson && result.recipe.sitter.photo_person === 'all') return false;
+  return result.files.includes(name) || !isBusy(result);
 }
 
 function showJob({ id, job, recipe }) {
@@ -175,6 +182,7 @@ export function onReuse(load) {
 for (const button of $$('#downloads button')) {
   button.addEventListener('click', () => {
     const result = onStage();
+    if (!canGive(result, button.value)) return;
     if (result.files.includes(button.value)) save(result, button.value);
     else act('POST', `results/${result.id}/${button.value}`, () => wanted.set(result.id, button.value));
   });
