@@ -10,7 +10,7 @@ from mmqscraft.media.photo import size_of
 from mmqscraft.media.video import DEFAULT_FPS, Frame
 from mmqscraft.poses.motion import Landmarks, Motion, stacked
 from mmqscraft.poses.proportions import standing_height
-from mmqscraft.poses.skeleton import JOINT, body_size, found
+from mmqscraft.poses.skeleton import JOINT, body_size, is_close_up
 from mmqscraft.tracking.crowds import SEARCH_WHILE_EMPTY
 from mmqscraft.tracking.details import DetailTracker
 from mmqscraft.tracking.detectors.base import Detection, PoseDetector, distinct
@@ -19,7 +19,6 @@ from mmqscraft.tracking.detectors.face import FaceTracker
 from mmqscraft.tracking.detectors.hands import HandTracker
 
 NEAR = 400  # Pixels, if the person stood.
-ELBOWS = [JOINT['left_elbow'], JOINT['right_elbow']]
 
 
 class HandInTurn(HandTracker):
@@ -31,7 +30,7 @@ class HandInTurn(HandTracker):
         self.wrist = np.zeros(2)
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
-        if not found(body['keypoints'][ELBOWS]).any():  # A bust's arms are not driven.
+        if is_close_up(body['keypoints']):  # A bust's arms are not driven.
             self.last = None
             return None
         wrist = body['guesses'][JOINT['left_wrist'] + self.side, :2]
