@@ -8,7 +8,7 @@ from mmqscraft.compat import require_extra
 
 require_extra()
 
-from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS, OPTIMIZERS
+from mmagic.registry import DATA_SAMPLERS, DATASETS, HOOKS, LOOPS, METRICS, MODELS, OPTIMIZERS, VISBACKENDS
 
 from mmqscraft.datasets.clips import FramePairs, PosePairs, ReconstructionClips
 from mmqscraft.datasets.cutouts import Cutouts
@@ -18,6 +18,7 @@ from mmqscraft.engine.fitting import BudgetHook, StartFromHook
 from mmqscraft.engine.hooks import FiniteLossHook, ProgressHook, SafeCheckpointHook
 from mmqscraft.engine.loop import ResumableLoop
 from mmqscraft.engine.muon import Muon
+from mmqscraft.engine.pictures import LabelledVisBackend
 from mmqscraft.engine.standardising import StandardiseHook
 from mmqscraft.evaluation.metric import ClipMetric
 from mmqscraft.evaluation.motion_metric import MotionMetric
@@ -61,6 +62,7 @@ PARTS = (
     (LOOPS, [ResumableLoop]),
     (HOOKS, [SafeCheckpointHook, FiniteLossHook, ProgressHook, StartFromHook, BudgetHook, StandardiseHook]),
     (METRICS, [ClipMetric, MotionMetric]),
+    (VISBACKENDS, [LabelledVisBackend]),
 )
 for registry, parts in PARTS:
     for part in parts:

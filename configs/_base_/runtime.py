@@ -2,9 +2,9 @@ from mmagic.engine.hooks import BasicVisualizationHook
 from mmagic.visualization import ConcatImageVisualizer
 from mmengine.hooks import IterTimerHook, LoggerHook
 from mmengine.runner import TestLoop, ValLoop
-from mmengine.visualization import LocalVisBackend, TensorboardVisBackend
+from mmengine.visualization import TensorboardVisBackend
 
-from mmqscraft.registry import SCOPE, FiniteLossHook, SafeCheckpointHook
+from mmqscraft.registry import SCOPE, FiniteLossHook, LabelledVisBackend, SafeCheckpointHook
 
 # A config's imports are lazy. `build` imports the plugin now, which mmagic needs on mmcv-lite.
 default_scope = SCOPE.build()
@@ -24,7 +24,7 @@ visualizer = dict(
     type=ConcatImageVisualizer,
     fn_key='label',
     img_keys=['source_picture', 'driver_picture', 'result_picture'],
-    vis_backends=[dict(type=LocalVisBackend), dict(type=TensorboardVisBackend)],
+    vis_backends=[dict(type=LabelledVisBackend), dict(type=TensorboardVisBackend)],
 )
 
 val_cfg = dict(type=ValLoop)

@@ -13,6 +13,7 @@ from PIL import Image
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, replacing, write_bytes
 from mmqscraft.media.photo import PHOTO_SUFFIXES, capped_size, read_photo, resize, size_of
+from mmqscraft.media.provenance import XMP
 from mmqscraft.media.video import DEFAULT_FPS, VIDEO_SUFFIXES, Frame
 from mmqscraft.media.writers import Output, Timeline
 from mmqscraft.poses.motion import Motion
@@ -57,9 +58,10 @@ def warm_up() -> None:
     load_detector('mediapipe').people(np.zeros((64, 64, 3), np.uint8))
 
 
-def to_jpeg(image: np.ndarray, longest: int = PICTURE_SIDE) -> bytes:
+def to_jpeg(image: np.ndarray, longest: int = PICTURE_SIDE, xmp: bytes = XMP) -> bytes:
+    """By default, it says that it is synthetic."""
     file = io.BytesIO()
-    Image.fromarray(resize(image, capped_size(size_of(image), longest))).save(file, 'JPEG', quality=88)
+    Image.fromarray(resize(image, capped_size(size_of(image), longest))).save(file, 'JPEG', quality=88, xmp=xmp)
     return file.getvalue()
 
 
@@ -74,7 +76,7 @@ def from_jpeg(jpeg: bytes) -> np.ndarray:
 
 
 def write_photo_preview(photo: PathLike, out: Path) -> None:
-    write_bytes(out, to_jpeg(read_photo(photo)))
+    write_bytes(out, to_jpeg(read_photo(photo), xmp=b''))
 
 
 def write_driver_preview(

@@ -4,12 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, replacing
 from mmqscraft.media.crop import Square
 from mmqscraft.media.photo import Picture, read_photo, size_of
+from mmqscraft.media.provenance import STATEMENT
+from mmqscraft.media.writers import save_picture
 from mmqscraft.models.model_file import load_model
 from mmqscraft.models.qscraft.network import QSCraft, to_pixels, to_signed
 from mmqscraft.models.qscraft.scrabble import Scrabble
@@ -69,7 +72,11 @@ def draw_bags(source: Picture, target: Picture, model: PathLike, out: PathLike) 
     axes['h'].yaxis.set_major_formatter(lambda value, _: f'{abs(value):g}')
     axes['h'].legend()
     with replacing(out) as draft:
-        figure.savefig(draft)
+        if out.suffix.lower() in ('.pdf', '.svg'):
+            figure.savefig(draft, metadata={'Title': STATEMENT})
+        else:
+            pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+            save_picture(np.frombuffer(pixels, np.uint8).reshape(*size[::-1], 4)[..., :3], draft)
     return out
 
 

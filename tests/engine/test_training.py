@@ -54,7 +54,9 @@ def test_stage_two_keeps_stage_ones_autoencoder_and_the_model_file_keeps_both(tr
 @pytest.mark.parametrize('stage', ['craft', 'scrabble'])
 def test_validation_pictures_reach_the_disk_and_tensorboard(trained, clips, stage):
     folder = min((trained / stage).glob('*/vis_data'))  # Tests of this run add later folders.
-    source, driver, result = np.split(np.array(Image.open(min(folder.glob('vis_image/*')))), 3, axis=1)
+    picture = Image.open(min(folder.glob('vis_image/*')))
+    assert b'Synthetic' in picture.info['xmp']
+    source, driver, result = np.split(np.array(picture), 3, axis=1)
     clip = ReconstructionClips(clips, 'train', 32, span=(0.9, 1), stride=12)[0]
     assert difference(source, clip['source']) == difference(driver, clip['frames'][0]) == 0
     assert difference(result, driver) < 15

@@ -119,3 +119,4 @@ def test_the_picture_of_bags_shows_the_source(model, tmp_path):
     assert mmqscraft('bags', *pictures, '--model', model, '--out', tmp_path / 'bags.png') == 0
     wall = np.array(Image.open(tmp_path / 'bags.png'))[..., :3] == dance()[0, 0, 0]
     assert wall.all(-1).mean() > 0.1
+    assert b'Synthetic' in Image.open(tmp_path / 'bags.png').info['xmp']

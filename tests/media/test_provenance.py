@@ -1,3 +1,4 @@
+import io
 from xml.etree import ElementTree
 
 import av
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from mmqscraft.apis.previews import to_jpeg
 from mmqscraft.media.photo import read_photo
 from mmqscraft.media.video import open_video
 from tests.footage import beep, dance, write_frames, write_video
@@ -64,3 +66,7 @@ def test_a_picture_says_that_it_is_synthetic_and_nothing_of_its_photo(tmp_path, 
         xmp = data.partition(b'XMP DataXMP')[2].partition(b'\x01\xff\xfe')[0] if kind == 'gif' else picture.info['xmp']
     assert source_type(xmp) == SOURCE_TYPE
     assert b'private' not in data
+
+
+def test_the_pages_poster_says_that_it_is_synthetic():
+    assert source_type(Image.open(io.BytesIO(to_jpeg(FRAMES[0]))).info['xmp']) == SOURCE_TYPE
