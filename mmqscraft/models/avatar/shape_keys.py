@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.optimize import lsq_linear
+from scipy.optimize import nnls
 
 from mmqscraft.models.avatar.body import FACE_SHAPES, template
 from mmqscraft.models.avatar.expression import Expression
@@ -12,6 +12,7 @@ from mmqscraft.poses.face_mesh import EYELIDS, MOUTH, POINTS
 
 FULL_GAZE = 0.006  # Metres that an iris moves.
 RESTRAINT = 2e-4  # Shapes overlap. Without it, large weights would cancel each other.
+STIFFNESS = 1e3  # What passing a weight of 1 costs.
 # What a miss counts: along each axis, and in how far the lips or the lids are apart.
 SURENESS = np.array([1, 1, 0.3])
 SHUTTING = 30
@@ -40,9 +41,19 @@ def key_weights(expression: Expression | None) -> np.ndarray:
     if expression is None:
         return np.zeros(len(SHAPE_KEYS))
     basis, effects = _factors()
-    of_face = lsq_linear(effects, _measures(expression.moves) @ basis, (0, 1), 'bvls').x
+    of_face = _between_0_and_1(effects, _measures(expression.moves) @ basis)
     of_gaze = np.tensordot(list(_GAZES.values()), expression.gaze) / FULL_GAZE
     return np.concatenate([of_face, of_gaze]).clip(0, 1)
+
+
+def _between_0_and_1(effects: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Least squares. Each weight and a slack of its own must add up to 1, and neither is negative.
+
+    SciPy's solver for bounds is written in Python, and takes three times as long.
+    """
+    sums = STIFFNESS * np.eye(len(effects))
+    equations = np.block([[effects, np.zeros_like(effects)], [sums, sums]])
+    return nnls(equations, np.append(wanted, sums.diagonal()))[0][: len(effects)]
 
 
 def _measures(moves: np.ndarray) -> np.ndarray:
