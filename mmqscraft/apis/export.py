@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from mmqscraft.apis.prepared import PreparedPhoto
 from mmqscraft.errors import UserError
 from mmqscraft.files import PathLike, check_output, write_bytes
 from mmqscraft.poses.motion import Motion
+lazy from mmqscraft.apis.prepared import PreparedPhoto
 lazy from mmqscraft.models.avatar.capture import captured
 lazy from mmqscraft.models.avatar.glb import glb_of
 lazy from mmqscraft.models.avatar.renderer import Avatar

@@ -134,3 +134,8 @@ def test_animate_imports_no_other_models_network_and_nothing_for_training(tmp_pa
     assert (tmp_path / 'out.mp4').exists()
     assert networks == {own}
     assert not modules & {'mmqscraft.engine', 'mmqscraft.datasets', 'mmengine', 'transformers', 'torchvision'}
+
+
+def test_pose_does_not_import_torch(video, tmp_path):
+    program = 'import sys; from mmqscraft.cli import main; assert main() == 0; print(*sys.modules)'
+    assert 'torch' not in run(sys.executable, '-c', program, 'pose', video, '--out', tmp_path / 'a.json').stdout.split()
