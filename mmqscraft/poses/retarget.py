@@ -14,6 +14,8 @@ from mmqscraft.poses.skeleton import BODY, JOINT, found
 from mmqscraft.poses.smoothing import interpolated
 
 ANKLES = [JOINT['left_ankle'], JOINT['right_ankle']]
+HIPS = [JOINT['left_hip'], JOINT['right_hip']]
+MARGIN = 0.2  # In body heights: how near to the picture's side the hips may travel.
 SAME_POSE = 0.025  # In body heights: how near a driving pose must be to the photo's to count as the same.
 JUMP = 0.03  # In body heights: the least.
 
@@ -27,7 +29,19 @@ class Scales(NamedTuple):
 
 def poses_on_photo(motion: Motion, photo: np.ndarray, photo_pose: np.ndarray, retargeted: bool) -> np.ndarray:
     """The (T, BODY, 3) poses that the photo's person is to strike, in its pixels."""
-    return retarget(joined_shots(motion), photo_pose) if retargeted else centred(motion, size_of(photo)).keypoints
+    if not retargeted:
+        return centred(motion, size_of(photo)).keypoints
+    return _kept_in_view(retarget(joined_shots(motion), photo_pose), photo_pose, photo.shape[1])
+
+
+def _kept_in_view(poses: np.ndarray, photo_pose: np.ndarray, width: int) -> np.ndarray:
+    """With travel to the sides scaled down, if it would leave the picture. A sway always has room."""
+    margin = MARGIN * true_lengths(with_spine(photo_pose)[None])[1]
+    places = poses[:, HIPS, 0].mean(1)
+    travel = places - places[0]
+    rooms = np.where(travel > 0, width - places[0], places[0]) - margin
+    excess = 1 - (rooms.clip(margin / 2) / np.abs(travel).clip(1e-9)).min(initial=1)
+    return (poses - excess * travel[:, None, None] * (1, 0, 0)).astype(np.float32)
 
 
 def centred(motion: Motion, size: tuple[int, int]) -> Motion:

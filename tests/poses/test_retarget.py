@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mmqscraft.errors import UserError
 from mmqscraft.poses.motion import Motion
-from mmqscraft.poses.retarget import ANKLES, centred, retarget
+from mmqscraft.poses.retarget import ANKLES, centred, poses_on_photo, retarget
 from mmqscraft.poses.skeleton import JOINT, found
 from tests.figures import Figure
 
@@ -57,6 +57,19 @@ def test_a_jump_leaves_the_ground_in_proportion():
     photo = poses(figure, [0], 800)[0]
     lift = photo[ANKLES, 1].max() - retarget(motion(driver), photo)[:, ANKLES, 1].max(1)
     np.testing.assert_allclose(lift, [100 * (20 <= frame < 25) for frame in range(40)], atol=2)
+
+
+@pytest.mark.parametrize('way', [1, -1])
+def test_travel_is_scaled_down_only_if_it_would_leave_the_picture(way):
+    driver = poses(Figure(0, 0), [0] * 40)
+    driver[..., 0] += np.linspace(0, 800 * way, 40)[:, None]
+    for width, offset, least in ((400, 0, 80), (2400, 1000, 799)):
+        photo_pose = poses(Figure(0, 0), [0], offset=(offset, 0))[0]
+        result = poses_on_photo(motion(driver), np.zeros((400, width, 3)), photo_pose, retargeted=True)
+        trunk = result[:, [JOINT[name] for name in ('nose', 'left_shoulder', 'right_shoulder', 'left_hip')], 0]
+        assert 0 < trunk.min() < trunk.max() < width
+        assert way * (trunk[-1] - trunk[0]).mean() > least
+        np.testing.assert_allclose(limbs(result), limbs(driver), atol=0.5)
 
 
 def test_a_driver_seen_from_the_waist_up_leaves_the_feet_where_they_are():
