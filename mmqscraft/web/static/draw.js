@@ -42,7 +42,8 @@ export function restore(kept) {
 async function sketchOf(seed) {
   const sketch = { text: text.value.trim() || null, seconds: Number(seconds.value) || null, seed };
   for (const pad of pads) sketch[pad.slot] = await pad.upload();
-  if (!sketch.text && !pads.some((pad) => sketch[pad.slot])) throw new Refusal('Write a sentence or draw a pose.', 'text');
+  const isDrawn = pads.some((pad) => sketch[pad.slot]);
+  if (!sketch.text && !isDrawn) throw new Refusal('Write a sentence or draw a pose.', 'text');
   return sketch;
 }
 

@@ -74,7 +74,8 @@ async function runExample(recipe) {
 
 /** Files go to the section that they are dropped on, or else by their kind. */
 function take(files, section) {
-  const isPhoto = (file) => (section ? section.id === 'photo' : /^image\/(?!gif)/.test(file.type) || /\.hei[cf]$/i.test(file.name));
+  const isStill = ({ type, name }) => /^image\/(?!gif)/.test(type) || /\.hei[cf]$/i.test(name);
+  const isPhoto = (file) => (section ? section.id === 'photo' : isStill(file));
   const { true: photos, false: others } = Object.groupBy(files, isPhoto);
   if (photos) photo.choose(photos);
   if (others) driver.picker.choose(others[0]);

@@ -193,7 +193,8 @@ $('#job button').addEventListener('click', () => {
   act('DELETE', `jobs/${selected}`, () => stage.focus());
 });
 $('#delete').addEventListener('click', () => {
-  if (confirm('Delete this result, and its copies of your files?')) act('DELETE', `results/${selected}`, () => stage.focus());
+  if (!confirm('Delete this result, and its copies of your files?')) return;
+  act('DELETE', `results/${selected}`, () => stage.focus());
 });
 $('#show-examples').addEventListener('click', () => {
   select(null);
@@ -205,7 +206,9 @@ $('#copy').addEventListener('click', () => navigator.clipboard.writeText($('#abo
 preview.addEventListener('load', () => (preview.hidden = false));
 
 for (const [video, name] of [[player, '--result-shape'], [driverPlayer, '--driver-shape']]) {
-  video.addEventListener('loadedmetadata', () => $('#players').style.setProperty(name, video.videoWidth / video.videoHeight));
+  video.addEventListener('loadedmetadata', () => {
+    $('#players').style.setProperty(name, video.videoWidth / video.videoHeight);
+  });
 }
 for (const event of ['play', 'pause', 'seeked', 'timeupdate', 'ratechange']) {
   player.addEventListener(event, () => {
@@ -213,6 +216,6 @@ for (const event of ['play', 'pause', 'seeked', 'timeupdate', 'ratechange']) {
     const apart = Math.abs(driverPlayer.currentTime - player.currentTime);
     if (apart > DRIFT || player.paused) driverPlayer.currentTime = player.currentTime;
     if (player.paused) driverPlayer.pause();
-    else if (!driverPlayer.ended) driverPlayer.play().catch(() => {}); // It fails if another result is chosen meanwhile.
+    else if (!driverPlayer.ended) driverPlayer.play().catch(() => {}); // Another result may be chosen meanwhile.
   });
 }
