@@ -74,9 +74,9 @@ class Studio:
         await asyncio.gather(*(job.task for job in self.jobs.values()), return_exceptions=True)
 
     async def wake(self, request: Request) -> Response:
-        """Loads the detector, and then the rest, while the user looks for a photo."""
-        await self.checks.call('wake')
+        """Loads the workers and the detector while the user looks for a photo."""
         self.renders.start()
+        await self.checks.call('wake')
         return Response(status_code=204)
 
     async def add_upload(self, request: Request) -> Response:
