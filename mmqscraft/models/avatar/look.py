@@ -19,7 +19,8 @@ from mmqscraft.models.avatar.texture import Atlas, atlas_of
 from mmqscraft.models.avatar.veil import Veil, veil_of
 
 TEXELS_PER_METRE = 150, 480  # The least and the most.
-SMALL_PHOTO = 700  # Pixels a metre, or across the person. A smaller one is kept at twice its size, so that sampling it blurs less.
+# Pixels a metre, or across the person. A smaller photo is kept at twice its size, so that sampling it blurs less.
+SMALL_PHOTO = 700
 
 
 @dataclass(frozen=True)
