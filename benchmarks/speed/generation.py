@@ -1,4 +1,4 @@
-"""Making frames at 256 px, beside the stock parts."""
+"""Making frames at 256 px in Python, and the paper's model beside stock parts."""
 
 from collections import deque
 from pathlib import Path
@@ -6,44 +6,54 @@ from pathlib import Path
 import torch
 
 from benchmarks.speed import inputs, stock
-from benchmarks.speed.timing import compared, matrix_rates, seconds
+from benchmarks.speed.timing import seconds
 from mmqscraft.apis.animate import Animator
+from mmqscraft.devices import uses_bf16
 from mmqscraft.models.qscraft.tuning import tuned
 
-FRAMES = 64
-GIGA_OPERATIONS = 100 + 250  # A frame's products in the transformer and the decoder, as the paper has them.
+BATCHES = 1, 8
+FRAMES = 100
 
 
+@torch.no_grad()
 def paper(folder: Path) -> None:
     """From tokens and poses to pictures. Neither side's time has the encoder, which runs once a photo."""
-    network = tuned(inputs.paper_model().network, 'int8')
-    bag, poses = torch.randint(stock.CODES, (stock.TOKENS,)), torch.rand(FRAMES + 1, len(network.joints), 2)
+    network = inputs.paper_model().network
+    bag = torch.randint(stock.CODES, (stock.TOKENS,))
+    poses = torch.rand(max(BATCHES), len(network.joints), 2)
 
-    def ours(count: int) -> float:
-        return seconds(lambda: deque(network.frames(bag, poses[0], poses[1 : count + 1]), 0)) / count
+    def ours(precision: str) -> list[float]:
+        fast = tuned(network, precision)
+        sampling = [
+            seconds(lambda count=count: fast.scrabble(bag, poses[0], poses[:count])) / count for count in BATCHES
+        ]
+        return [*sampling, seconds(lambda: fast.autoencoder.decode(bag[None]))]
 
-    alone, decoder = min(ours(1), ours(1)), stock.decoder_seconds(1)
-    singly = min(stock.transformer_seconds(1), stock.transformer_seconds(1)) + decoder
-    batched, batch = ours(FRAMES), stock.best_batch()
-    compared('One frame alone', alone, singly, 2)
-    compared(f'A frame of {FRAMES}, the baseline one at a time', batched, singly, 12)
-    at_best = stock.transformer_seconds(batch) + min(decoder, stock.decoder_seconds(4))
-    compared(f'A frame of {FRAMES}, the baseline at its best batch of {batch}', batched, at_best, 2.5)
-    shares = (f'{GIGA_OPERATIONS / batched / rate:.0%} of {kind}' for kind, rate in matrix_rates().items())
-    print(f"  {GIGA_OPERATIONS / batched:.0f} G operations/s, as a share of the machine's rates:", ', '.join(shares))
+    rows = {'Stock parts, fp32': [*map(stock.transformer_seconds, BATCHES), stock.decoder_seconds()]}
+    for precision in ('fp32', 'bf16', 'int8') if uses_bf16(bag.device, 'auto') else ('fp32',):
+        rows[f'Ours, {precision}'] = ours(precision)
+    print(f'  Seconds a frame: the sampler at batches of {BATCHES}, then the decoder')
+    for name, times in rows.items():
+        print(f'  {name}:', ', '.join(f'{time:.2f}' for time in times), flush=True)
 
 
-def layered(folder: Path) -> None:
-    """Both times include the work on the photo. Only loading the model and the detector is left out."""
-    animator, photo, driver = (
-        Animator('layered', device='cpu'),
-        inputs.photo(folder, (256, 256)),
-        inputs.driver(folder, (256, 256), 100),
-    )
-    animator.animate(photo, inputs.driver(folder, (256, 256), 10), folder / 'out.mp4')
-    motion = animator.prepare_driver(driver)
-    decoder = min(stock.decoder_seconds(1), stock.decoder_seconds(4))
-    frame = seconds(lambda: deque(animator.scene(photo, motion).frames(), 0)) / 100
-    compared('A frame of 100, against the decoder', frame, decoder, 30)
-    whole = seconds(lambda: animator.animate(photo, driver, folder / 'out.mp4')) / 100
-    compared(f'From file to file, at {1 / whole:.0f} frames/s', whole, decoder, 18)
+def python(folder: Path) -> None:
+    """`Animator`'s steps, in a process that has animated before."""
+    photo = inputs.photo(folder, (256, 256))
+    video = inputs.driver(folder, (256, 256), FRAMES)
+    for model in ('avatar', 'layered'):
+        _time_steps(model, photo, video, folder / 'out.mp4')
+
+
+def _time_steps(model: str, photo: Path, video: Path, out: Path) -> None:
+    animator = Animator(model, device='cpu')
+    scene = animator.scene(photo, video)
+    next(scene.frames())
+    steps = {
+        'prepare_photo': lambda: animator.prepare_photo(photo),
+        f'prepare_driver, {FRAMES} frames': lambda: animator.prepare_driver(video),
+        'frames of a prepared pair': lambda: deque(animator.scene(scene.photo, scene.driver).frames(), 0),
+        'animate a prepared pair to mp4': lambda: animator.animate(scene.photo, scene.driver, out),
+    }
+    for name, step in steps.items():
+        print(f'  {model}, {name}: {seconds(step):.2f} s', flush=True)

@@ -14,7 +14,7 @@ from mmqscraft.datasets.bodies.render import Person
 from mmqscraft.engine.recipe import Recipe
 from mmqscraft.media.writers import Output, Timeline
 from mmqscraft.models.assembly import build_network, describe
-from mmqscraft.models.model_file import Model, save_model
+from mmqscraft.models.model_file import Model
 from mmqscraft.models.qscraft.network import QSCraft
 
 FPS, LOOP = 30, 100
@@ -26,12 +26,6 @@ def paper_model() -> Model[QSCraft]:
     description = describe(Recipe('qscraft_taichi').stage('scrabble').model.network)
     network = build_network(description).eval().requires_grad_(False)
     return Model(network, json.dumps(description), 'mediapipe')
-
-
-def paper_model_file(folder: Path) -> Path:
-    if not (path := folder / 'paper.safetensors').exists():
-        save_model(paper_model(), path)
-    return path
 
 
 def _framed(image: np.ndarray, size: tuple[int, int]) -> Image.Image:

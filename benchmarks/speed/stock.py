@@ -9,7 +9,6 @@ from transformers import GPT2Config, GPT2LMHeadModel
 from benchmarks.speed.timing import seconds
 
 CODES, PREFIX, TOKENS = 1024, 256 + 17, 256
-BATCHES = (4, 16, 32, 64)
 
 
 @cache
@@ -31,17 +30,6 @@ def transformer_seconds(batch: int) -> float:
     return seconds(generate) / batch
 
 
-@torch.inference_mode()
-def best_batch() -> int:
-    """By the time of a step in the middle of the sequence."""
-
-    def step_seconds(batch: int) -> float:
-        past = [[torch.zeros(batch, 12, PREFIX + TOKENS // 2, 64).add_(0.1) for _ in range(2)] for _ in range(12)]
-        return seconds(lambda: _gpt()(torch.zeros(batch, 1, dtype=torch.long), past_key_values=past), 3) / batch
-
-    return min(BATCHES, key=step_seconds)
-
-
 @cache
 def _autoencoder() -> VQModel:
     return VQModel(
@@ -55,7 +43,7 @@ def _autoencoder() -> VQModel:
 
 
 @torch.inference_mode()
-def decoder_seconds(batch: int) -> float:
-    """For each frame."""
-    autoencoder, latents = _autoencoder(), torch.randn(batch, 256, 16, 16)
-    return seconds(lambda: autoencoder.decode(latents, force_not_quantize=True), 3 if batch == 1 else 1) / batch
+def decoder_seconds() -> float:
+    """For one frame. Ours decodes one at a time too."""
+    autoencoder, latents = _autoencoder(), torch.randn(1, 256, 16, 16)
+    return seconds(lambda: autoencoder.decode(latents, force_not_quantize=True))

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
 
 import torch
 
@@ -13,17 +12,20 @@ _WATCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9)
 """
+cpu_time = False  # Count the seconds of all cores, which other programs hardly change, and not the clock's.
 
 
 def seconds(work: Callable[[], object], runs: int = 1) -> float:
     """The best of so many runs."""
+    clock = time.process_time if cpu_time else time.perf_counter
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -33,27 +35,14 @@ def command(*arguments: object) -> tuple[float, float]:
     done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    elapsed, peak = map(float, done.stdout.split())
-    return elapsed, peak
+    elapsed, used, peak = map(float, done.stdout.split())
+    return used if cpu_time else elapsed, peak
 
 
-@cache
-def matrix_rates(side: int = 2048) -> dict[str, float]:
-    numbers = 50 * torch.rand(side, side)
-    low, whole = numbers.bfloat16(), numbers.to(torch.int8)
-    products = {
-        'fp32': lambda: numbers @ numbers,
-        'bf16': lambda: low @ low,
-        'int8': lambda: torch._int_mm(whole, whole),
-    }
-    return {kind: 2 * side**3 / 1e9 / seconds(product, 5) for kind, product in products.items()}
-
-
-def compared(what: str, ours: float, theirs: float, target: float) -> None:
-    verdict = 'met' if theirs / ours >= target else 'MISSED'
-    print(
-        f'  {what}: {ours:.3g} s against {theirs:.3g} s, {theirs / ours:.1f}x (target {target}x, {verdict})', flush=True
-    )
+def matrix_rate(side: int = 2048) -> float:
+    """In G operations a second, in float32."""
+    numbers = torch.rand(side, side)
+    return 2 * side**3 / 1e9 / seconds(lambda: numbers @ numbers, 2)
 
 
 def bounded(what: str, value: float, limit: float, unit: str) -> None:
