@@ -273,6 +273,8 @@ def test_a_recording_from_the_camera_is_a_driver(page, server, files):
 def test_an_example_shows_frames_and_time_left_after_one_click_and_can_be_cancelled(page, server):
     expect(page.locator('#welcome:visible, #show-examples:visible').first).to_be_visible()
     page.locator('#show-examples').dispatch_event('click')
+    longer = dict(seconds=9)  # Or a quick machine would finish before Cancel is pressed.
+    page.route('**/api/motions', lambda route: route.continue_(post_data=route.request.post_data_json | longer))
     result = submit(page, page.locator('#examples').get_by_role('button', name='Wave'))
     expect(page.get_by_role('img', name='The latest frame')).to_be_visible()
     expect(page.locator('#job')).to_contain_text(' left')
