@@ -21,6 +21,7 @@ lazy from mmqscraft.apis.demo import demo as animate_demo
 lazy from mmqscraft.apis.demo import training_tour
 lazy from mmqscraft.apis.fit import fit as fit_model
 lazy from mmqscraft.apis.motion import MotionMaker
+lazy from mmqscraft.apis.multiply import multiply as multiply_clips
 lazy from mmqscraft.apis.pose import find_poses
 lazy from mmqscraft.apis.prepare import prepare as prepare_clips
 lazy from mmqscraft.apis.starter import train_starter
@@ -125,6 +126,14 @@ def prepare(args: Namespace) -> None:
     print(f'Wrote {done.written} clips to {args.out}; {done.kept} were there already')
     if done.failures:
         raise UserError(f'{args.videos}: {len(done.failures)} of its clips could not be prepared; see above')
+
+
+def multiply(args: Namespace) -> None:
+    """Add to prepared clips their people's avatars, in each other's motions."""
+    done = multiply_clips(args.clips, args.avatars, args.frames, progress=True)
+    print(f'Wrote {done.written} clips to {args.clips}; {done.kept} were there already')
+    if done.failures:
+        raise UserError(f'{args.clips}: {len(done.failures)} avatars could not be made; they are named above')
 
 
 def train(args: Namespace) -> None:

@@ -129,6 +129,11 @@ def build_parser() -> argparse.ArgumentParser:
         '--shard', type=_shard, default=(0, 1), metavar='I/N', help='the share of machine I of N, from 0'
     )
 
+    multiply = command(commands.multiply)
+    multiply.add_argument('clips', help='a folder of prepared training clips')
+    multiply.add_argument('--avatars', type=_positive, default=1, metavar='N', help='for each clip; default: 1')
+    multiply.add_argument('--frames', type=_positive, default=300, metavar='N', help='for each avatar; default: 300')
+
     train = command(commands.train)
     _add_recipe(train, _RECIPE)
     train.add_argument('checkpoint', nargs='?', help='with --resume: go on from this one')
