@@ -27,7 +27,7 @@ from mmqscraft.models.avatar.renderer import AvatarRenderer
 from mmqscraft.models.layered.losses import LayerLoss
 from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.layered.stage import LayeredStage
-from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseVQ
+from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseOnTiles, PoseVQ
 from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
 from mmqscraft.models.qscraft.losses import CraftLoss
 from mmqscraft.models.qscraft.network import QSCraft
@@ -49,7 +49,7 @@ from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 SCOPE = 'mmagic'
 PARTS = (
     (MODELS, [VQEncoder, Quantizer, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
-    (MODELS, [PoseCoordinates, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
+    (MODELS, [PoseCoordinates, PoseOnTiles, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
     (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
     (MODELS, [AvatarRenderer]),
     (MODELS, [LayeredQSCraft, LayerLoss, LayeredStage]),

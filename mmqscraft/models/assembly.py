@@ -13,6 +13,7 @@ NETWORKS = {
     'Quantizer': 'mmqscraft.models.qscraft.quantize',
     'BagTransformer': 'mmqscraft.models.qscraft.transformer',
     'PoseCoordinates': 'mmqscraft.models.qscraft.condition',
+    'PoseOnTiles': 'mmqscraft.models.qscraft.condition',
     'PoseImage': 'mmqscraft.models.qscraft.condition',
     'PoseFlow': 'mmqscraft.models.qscraft.condition',
     'PoseVQ': 'mmqscraft.models.qscraft.condition',

@@ -121,7 +121,7 @@ def test_without_the_bag_other_codes_are_sampled():
 @given(seeds)
 def test_a_frame_does_not_depend_on_its_batch(seed):
     transformer, source, condition, _ = example(seed)
-    alone = sample(transformer, source[0], Condition(*(part[1:2] for part in condition)), 3, seed)
+    alone = sample(transformer, source[0], Condition(condition.tokens[1:2], condition.places[1:2]), 3, seed)
     assert torch.equal(alone[0], sample(transformer, source[0], condition, 3, seed)[1])
 
 

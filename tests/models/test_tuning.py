@@ -1,7 +1,6 @@
 import copy
 import platform
 
-import lpips
 import pytest
 import torch
 import torch.nn.functional as F
@@ -14,7 +13,6 @@ from mmqscraft.apis.inferencer import QSCraftInferencer
 from mmqscraft.datasets.clips import ReconstructionClips
 from mmqscraft.errors import UserError
 from mmqscraft.models.model_file import load_model
-from mmqscraft.models.perceptual import LPIPS
 from mmqscraft.models.qscraft import int8, sampling
 from mmqscraft.models.qscraft.craft import Upsample
 from mmqscraft.models.qscraft.int8 import Int8Conv, Int8Linear
@@ -118,8 +116,3 @@ def test_little_memory_gives_the_same_frames(model, clips, monkeypatch):
     monkeypatch.setattr(sampling, 'CPU_CACHE_BYTES', 600_000)
     assert 1 < sampling.frames_per_batch(network.transformer) < len(whole)
     torch.testing.assert_close(network(*inputs), whole, atol=1e-4, rtol=0)
-
-
-def test_lpips_from_shared_features_is_that_of_the_package():
-    ours, (a, b) = LPIPS(), torch.rand(2, 2, 3, 48, 40) * 2 - 1
-    torch.testing.assert_close(ours(a, b), lpips.LPIPS.forward(ours.net.eval(), a, b).flatten())

@@ -8,15 +8,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmqscraft.models.qscraft.craft import VQAutoencoder
-from mmqscraft.poses.drawing import cell_centres, draw_skeleton
+from mmqscraft.poses.drawing import bone_distance, cell_centres, draw_skeleton
+from mmqscraft.poses.skeleton import bones
 
 
 class Condition(NamedTuple):
     tokens: Tensor  # (B, n, width)
     places: Tensor  # (B, n, 2): where in the picture each token belongs.
+    on_body: Tensor | None = None  # (B, 2, l, width): where on the body the source's and the target's tiles lie.
 
 
 class Conditioner(nn.Module):
@@ -41,6 +44,37 @@ class PoseCoordinates(Conditioner):
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
         with torch.autocast('cuda' if pose.is_cuda else 'cpu', enabled=False):  # bfloat16 would round to a pixel.
             return Condition(self.layers(pose), pose)
+
+
+class PoseOnTiles(PoseCoordinates):
+    """Eq. 4, and for each tile a code of its place on the body, which the transformer adds to its position.
+
+    The paper leaves attention to find a tile's bone and its like in the source. A short run has no time for that.
+
+    Args:
+        grid: Tiles along a side of the picture.
+        reach: In picture widths, how far a tile feels a bone or a joint.
+    """
+
+    def __init__(self, joints: Sequence[str], width: int = 768, grid: int = 16, reach: float = 0.06) -> None:
+        super().__init__(joints, width)
+        self.grid = grid
+        self.reach = reach
+        features = 8 * len(bones(joints)) + 3 * len(joints)
+        self.on_body = nn.Sequential(nn.Linear(features, width), nn.GELU(), nn.Linear(width, width))
+
+    def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
+        surroundings = torch.stack([self._surroundings(source_pose), self._surroundings(pose)], dim=1)
+        return super().forward(pose, source_pose)._replace(on_body=self.on_body(surroundings))
+
+    def _surroundings(self, pose: Tensor) -> Tensor:
+        """(B, l, features): how near each quarter of a tile is to each bone, and which way the near joints lie."""
+        distances = F.pixel_unshuffle(bone_distance(pose, self.joints, 2 * self.grid), 2).flatten(2).mT / self.reach
+        offsets = (pose[:, None] - cell_centres(self.grid, pose.device)[:, None]) / self.reach
+        joints = _nearness(offsets.norm(dim=-1, keepdim=True))
+        return torch.cat(
+            [_nearness(distances), _nearness(3 * distances), joints[..., 0], (2 * joints * offsets).flatten(2)], dim=-1
+        )
 
 
 class PoseImage(Conditioner):
@@ -90,6 +124,11 @@ class PoseVQ(Conditioner):
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
         tokens = self.autoencoder.eval().encode_exactly(draw_skeleton(pose, self.joints, self.size)).tokens
         return _from_grid(self.embedding(tokens), self.size // self.autoencoder.encoder.stride)
+
+
+def _nearness(distances: Tensor) -> Tensor:
+    """A bell that ends at 0. A Gaussian's tail has denormal numbers, which a CPU multiplies slowly."""
+    return (1 - distances.square() / 4).clamp(min=0).square()
 
 
 def _five_convolutions(channels: int, width: int) -> nn.Sequential:

@@ -9,6 +9,7 @@ from torch.func import functional_call
 
 from mmqscraft.compat import init_discriminator
 from mmqscraft.models.perceptual import LPIPS
+from mmqscraft.models.qscraft.windows import window_corners, windows
 
 # Keeps the probe gradients from vanishing in float16, where no loss scaler covers them.
 _PROBE_SCALE = 1024.0
@@ -23,12 +24,6 @@ def adaptive_weight(reconstruction: Tensor, adversarial: Tensor, last_layer: Ten
     return (pulls[0] / (pulls[1] + 1e-4)).nan_to_num(0, 0).clamp(0, 1e4)
 
 
-def person_windows(images: Tensor, centres: Tensor, side: int) -> Tensor:
-    """A window of `side` pixels from each (B, 3, H, W) picture, as near to its (B, 2) unit centre as fits."""
-    corners = (centres * images.shape[-1] - side / 2).clamp(0, images.shape[-1] - side).long().tolist()
-    return torch.stack([image[:, y : y + side, x : x + side] for image, (x, y) in zip(images, corners, strict=True)])
-
-
 class CraftLoss(nn.Module):
     """All terms come from one pass, the discriminator's too, and each reaches only its own network's weights.
 
@@ -38,6 +33,7 @@ class CraftLoss(nn.Module):
         discriminator: With `gan_loss`, mmagic's `PatchDiscriminator` and `GANLoss`. Without them there is no GAN.
         gan_start: The step from which the GAN terms count.
         perceptual_window: Take LPIPS on a window of this side around a random joint, which costs much less.
+        perceptual_depth: How many of VGG's five blocks it uses.
     """
 
     def __init__(
@@ -48,11 +44,12 @@ class CraftLoss(nn.Module):
         gan_loss: Any = None,
         gan_weight: float = 0.8,
         gan_start: int = 0,
+        perceptual_depth: int = 5,
     ) -> None:
         super().__init__()
         self.perceptual_weight = perceptual_weight
         self.perceptual_window = perceptual_window
-        self.lpips = LPIPS() if perceptual_weight else None
+        self.lpips = LPIPS(perceptual_depth) if perceptual_weight else None
         self.discriminator = discriminator
         self.gan_loss = gan_loss
         self.gan_weight = gan_weight
@@ -82,10 +79,8 @@ class CraftLoss(nn.Module):
         }
 
     def _windows(self, crafted: Tensor, real: Tensor, pose: Tensor) -> tuple[Tensor, Tensor]:
-        if self.perceptual_window is None:
-            return crafted, real
-        joint = (torch.rand_like(pose[..., 0]) * (pose[..., 0] >= 0)).argmax(1)
-        centres = pose[torch.arange(len(pose)), joint]
-        centres = centres + 0.1 * torch.randn_like(centres)
         side = self.perceptual_window
-        return person_windows(crafted, centres, side), person_windows(real, centres, side)
+        if side is None or side >= real.shape[-1]:
+            return crafted, real
+        corners = window_corners(pose, real.shape[-1], side)
+        return windows(crafted, corners, side), windows(real, corners, side)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from mmqscraft.models.qscraft.condition import Conditioner
+from mmqscraft.models.qscraft.condition import Conditioner, PoseOnTiles
 from mmqscraft.models.qscraft.craft import VQAutoencoder, pictures_per_pass
 from mmqscraft.models.qscraft.sampling import frames_per_batch, sample
 from mmqscraft.models.qscraft.transformer import BagTransformer
@@ -31,6 +31,8 @@ class QSCraft(nn.Module):
                 f'the transformer needs num_codes={expected[0]} and condition_length={conditioner.length} '
                 'to match the quantizer and the conditioner'
             )
+        if isinstance(conditioner, PoseOnTiles) and conditioner.grid != transformer.grid:
+            raise ValueError(f'the conditioner needs grid={transformer.grid} to match the transformer')
         self.autoencoder = autoencoder
         self.conditioner = conditioner
         self.transformer = transformer

@@ -14,6 +14,7 @@ from mmqscraft.models.qscraft.quantize import straight_through
 from mmqscraft.models.qscraft.scrabble import bag_mask
 from mmqscraft.models.qscraft.taming import load_taming
 from mmqscraft.models.qscraft.tuning import tuned
+from mmqscraft.models.qscraft.windows import window_corners, windows
 from mmqscraft.models.stage import Batch, Config, Stage, build
 from mmqscraft.poses.drawing import draw_skeleton
 from mmqscraft.weights import load_strictly, stage_weights
@@ -26,6 +27,7 @@ class CraftStage(Stage):
         size: The side of the pictures that it works on.
         scrabble: The re-quantizer of Eq. 3, or None to rebuild each frame from its own codes.
         taming: A taming-transformers VQGAN checkpoint to start from.
+        windowed_steps: In so many first steps, craft only the loss's perceptual window, not the whole picture.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class CraftStage(Stage):
         loss: Config,
         taming: str | None = None,
         precision: str = 'fp32',
+        windowed_steps: int = 0,
     ) -> None:
         super().__init__(size, precision)
         self.autoencoder = build(autoencoder)
@@ -43,6 +46,7 @@ class CraftStage(Stage):
         self.craft_loss = build(loss)
         self.autoencoder.to(memory_format=torch.channels_last)
         self.taming = taming
+        self.windowed_steps = windowed_steps
 
     def init_weights(self) -> None:
         if self.taming is not None:
@@ -59,8 +63,11 @@ class CraftStage(Stage):
         quantizer = self.autoencoder.quantize
         codebook = quantizer.codebook.detach()
         patchworks = tokens if self.scrabble is None else self.scrabble.both_ways(latents, tokens, codebook)
-        crafted = self.autoencoder.craft(straight_through(latents, codebook[patchworks]))
+        codes = straight_through(latents, codebook[patchworks])
         step = MessageHub.get_current_instance().get_info('iter', 0)
+        if step < self.windowed_steps:
+            codes, real = self._windows(codes, real, poses)
+        crafted = self.autoencoder.craft(codes)
         return self.craft_loss(crafted, real, poses, self.autoencoder.decoder.conv_out.weight, step) | {
             'loss_vq': vq_loss,
             'codebook_usage': quantizer.usage(),
@@ -77,6 +84,15 @@ class CraftStage(Stage):
                 tokens = self.scrabble(latents, bag, self.autoencoder.quantize.codebook)
             crafted.append(self.autoencoder.decode(tokens))
         return torch.cat(crafted), bag[0]
+
+    def _windows(self, codes: Tensor, real: Tensor, poses: Tensor) -> tuple[Tensor, Tensor]:
+        """The (B, l, c) codes of a window on the person, and the pixels that they stand for."""
+        stride = self.autoencoder.encoder.stride
+        grid = self.size // stride
+        side = min(self.craft_loss.perceptual_window or self.size, self.size) // stride
+        corners = window_corners(poses, grid, side)
+        tiles = windows(codes.mT.unflatten(2, (grid, grid)), corners, side)
+        return tiles.flatten(2).mT, windows(real, stride * corners, stride * side)
 
 
 class SkeletonStage(CraftStage):

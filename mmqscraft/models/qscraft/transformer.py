@@ -111,7 +111,7 @@ class BagTransformer(nn.Module):
     def forward(self, source: Tensor, condition: Condition, target: Tensor) -> Tensor:
         """(B, l) source and target tokens to (B, l, num_codes) logits; row j depends on target[:j] alone."""
         earlier = torch.cat([self.start.expand(len(target), 1, -1), self.target_embedding(target[:, :-1])], dim=1)
-        x = torch.cat([self.embed_prefix(source, condition), earlier + self.positions[self.prefix_length :]], dim=1)
+        x = torch.cat([self.embed_prefix(source, condition), earlier + self.target_positions(condition)], dim=1)
         x = self.dropout(x)
         turns = self.turns(condition)
         for block in self.blocks:
@@ -123,8 +123,15 @@ class BagTransformer(nn.Module):
         return logits.masked_fill(~self.allowed(source)[:, None], -math.inf)
 
     def embed_prefix(self, source: Tensor, condition: Condition) -> Tensor:
-        prefix = torch.cat([self.source_embedding(source), condition.tokens.float()], dim=1)
-        return prefix + self.positions[: self.prefix_length]
+        tiles = self.source_embedding(source)
+        if condition.on_body is not None:
+            tiles = tiles + condition.on_body[:, 0]
+        return torch.cat([tiles, condition.tokens.float()], dim=1) + self.positions[: self.prefix_length]
+
+    def target_positions(self, condition: Condition) -> Tensor:
+        """(B or 1, l, width): the position of the tile that each target token predicts."""
+        positions = self.positions[None, self.prefix_length :]
+        return positions if condition.on_body is None else positions + condition.on_body[:, 1]
 
     def allowed(self, source: Tensor) -> Tensor:
         """(B, num_codes): the codes that Eq. 7 leaves."""
