@@ -17,11 +17,11 @@ for (const path of globSync(`${folder}/*.scene`)) {
   const { svg, png, embedded } = await page.evaluate(async ({ elements, appState }) => {
     const data = { elements, appState: { ...appState, viewBackgroundColor: '#ffffff' }, files: null };
     const config = { padding: 10, skipInliningFonts: true };
-    const withScene = { ...data, appState: { ...data.appState, exportEmbedScene: true } };
+    const exported = (type, more) => excalidraw.exportScene({ type, data, config: { ...config, ...more } });
     return {
-      svg: (await excalidraw.exportToSvg({ data, config })).outerHTML,
-      png: (await excalidraw.exportToCanvas({ data, config })).toDataURL().split(',')[1],
-      embedded: (await excalidraw.exportToSvg({ data: withScene, config })).querySelector('metadata').textContent,
+      svg: (await exported('svg')).outerHTML,
+      png: (await exported('canvas')).toDataURL().split(',')[1],
+      embedded: (await exported('svg', { embedScene: true })).querySelector('metadata').textContent,
     };
   }, JSON.parse(readFileSync(path)));
   // The scene that it embeds in an export is what it saves as a file.
