@@ -57,7 +57,11 @@ def _envelope(values: np.ndarray) -> np.ndarray:
 
 def _lowest(joints: np.ndarray, armature: Armature) -> np.ndarray:
     flesh = [0 if name.endswith(('toe', 'ball')) else FLESH for name in armature.joints]
-    return (joints[..., 1] - flesh).min(1)
+    heights = joints[..., 1] - flesh
+    # Feet that bear nothing do not lift the body; the legs bend instead.
+    feet = np.ix_(joints[:, 0, 1] < ON_THE_FEET, armature.index(*armature.feet))
+    heights[feet] = heights[feet].clip(0)
+    return heights.min(1)
 
 
 def _planted(joints: np.ndarray, armature: Armature) -> np.ndarray:

@@ -30,9 +30,22 @@ _WEIGHTS = np.array([3 if name.endswith(('pelvis', 'hip', 'knee')) else 1 for na
 def reels_of(pieces: Sequence[np.ndarray]) -> list[np.ndarray]:
     """From (T, features) of the denoiser."""
     features = np.concatenate([savgol_filter(piece, SMOOTHED_FRAMES, 2, axis=0) for piece in pieces]).astype(float)
-    turns = [turn.as_quat() for turn in fitted(local_poses(features, HUMANML3D), HUMANML3D).turns]
+    turns = [turn.as_quat() for turn in _with_hinged_knees(fitted(local_poses(features, HUMANML3D), HUMANML3D).turns)]
     frames = np.stack([features[:, :ROOT] * (-2, 1, 1, 1), *turns], axis=1)
     return [_unbroken(reel) for reel in np.split(frames, np.cumsum([len(piece) for piece in pieces[:-1]]))]
+
+
+def _with_hinged_knees(turns: Sequence[Rotation]) -> list[Rotation]:
+    """The same pose, with each thigh twisted so that its shin folds backwards. A fade then bends it as a knee does."""
+    turns = list(turns)
+    for hip, knee, ankle in zip(*map(HUMANML3D.both, ('hip', 'knee', 'ankle')), strict=True):
+        x, y, z = turns[knee].apply((0, -1, 0)).T
+        straightness = 0.15 * (1 - y)  # A straight knee says nothing of the twist.
+        twist = Rotation.from_rotvec(np.outer(np.arctan2(-x, straightness - z), (0, 1, 0)))
+        turns[hip] *= twist
+        turns[knee] = twist.inv() * turns[knee] * twist
+        turns[ankle] = twist.inv() * turns[ankle]
+    return turns
 
 
 def body_of(reel: np.ndarray) -> Body:
@@ -67,9 +80,11 @@ def held(frame: np.ndarray, frames: int) -> np.ndarray:
 
 def mixed(own: np.ndarray, other: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """With (T, 1 + J) or (T, 1) `shares` of the other."""
-    is_opposite = (own * other).sum(-1, keepdims=True) < 0
-    is_opposite[:, 0] = False
-    return own + shares[..., None] * (np.where(is_opposite, -other, other) - own)
+    own, other = _unbroken(own), _unbroken(other)
+    # A joint goes the same way round throughout. The shorter way can change sides from one frame to the next.
+    is_opposite = ((own * other).sum(-1) * shares * (1 - shares)).sum(0) < 0
+    is_opposite[0] = False
+    return own + shares[..., None] * (np.where(is_opposite[:, None], -other, other) - own)
 
 
 def eased(frames: int) -> np.ndarray:
