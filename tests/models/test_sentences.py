@@ -35,6 +35,8 @@ LACKING = (PROJECT / 'benchmarks/sentences/development-refused.txt').read_text()
         ('jog for half a minute', 'run for 30 s'),
         ('squats twice, then picks up a box', 'squat 2 times, then pick up right'),
         ('raises her left hand and waves', 'wave left'),
+        ('After a short walk she sits.', 'walk, then sit'),
+        ('swings his arms in big circles', 'circle the arms'),
         ('jump 3x', 'jump 3 times'),
         ('spin around twice', 'turn right by 720 degrees'),
         ('kicks twice with each leg', 'kick right 2 times, then kick left 2 times'),

@@ -12,7 +12,9 @@ from mmqscraft.models.stickmotion.sentences.words import (
     FILLERS,
     LIGHT_VERBS,
     PREPOSITIONS,
+    PRONOUNS,
     SUBJECTS,
+    VERBS_WHEN_ALONE,
     Word,
     word_set,
 )
@@ -64,7 +66,8 @@ class _Span(NamedTuple):
 
 def mentions_in(clause: Sequence[Word], follows: str | None) -> tuple[list[Mention], list[str]]:
     """And the words that are ignored. `follows` is the phrase that the sentence named last."""
-    words, manners = _without_manners(clause)
+    bare, styles = _without_styles(clause)
+    words, manners = _without_manners(bare)
     text = ''.join(f'{word.plain} ' for word in words)
     spans = _spans(words, text)
     ignored = _ignored(words, spans, follows)
@@ -72,7 +75,7 @@ def mentions_in(clause: Sequence[Word], follows: str | None) -> tuple[list[Menti
     if ignored is None or is_passive or re.search(rf'\b({OTHER_ACTIONS})\b', text):
         raise UnknownActionError(clause)
     mentions = [Mention(span.phrase, is_simultaneous=_is_alongside(words, span)) for span in spans] or [Mention(None)]
-    if len(spans) > 1 and _is_noun(words, spans[0].start) and words[spans[0].stop].plain in SUBJECTS:
+    if len(spans) > 1 and words[spans[0].start].written.endswith('ing') and words[spans[0].stop].plain in SUBJECTS:
         mentions[1].is_simultaneous = True  # "A waving man walks".
     # A count stands before its noun's adjectives: "three deep bows".
     starts = [_phrase_start(words, span.start) if _is_noun(words, span.start) else span.start for span in spans[1:]]
@@ -84,7 +87,22 @@ def mentions_in(clause: Sequence[Word], follows: str | None) -> tuple[list[Menti
         owner(place).words.append(word.plain)
     for place, name, value in manners:
         owner(place).manner[name] = value
-    return mentions, ignored
+    return mentions, styles + ignored
+
+
+def _without_styles(clause: Sequence[Word]) -> tuple[list[Word], list[str]]:
+    """Without the adjectives and adverbs that no phrase has; and those of them that are not about the person."""
+    words: list[Word] = []
+    styles = []
+    article = ''
+    for word in clause:
+        article = word.article or article
+        if word.describes and word.plain not in VOCABULARY:
+            styles += [word.written] * bool(words or not article)
+        else:
+            words.append(word._replace(article=article))
+            article = ''
+    return words, styles
 
 
 def _without_manners(clause: Sequence[Word]) -> tuple[list[Word], list[tuple[int, str, str | float]]]:
@@ -162,7 +180,7 @@ def _spans(words: Sequence[Word], text: str) -> list[_Span]:
 def _names_the_person(words: Sequence[Word], span: _Span) -> bool:
     """As "ballet" does in "a ballet dancer bows"."""
     first, following = words[span.start], words[span.stop]
-    is_noun = following.plain not in SILENT - SUBJECTS
+    is_noun = following.plain not in SILENT - (SUBJECTS - PRONOUNS)
     return span.start == 0 and first.is_owned and is_noun and not first.written.endswith('ing')
 
 
@@ -185,7 +203,7 @@ def _is_action(words: Sequence[Word], start: int, stop: int) -> bool:
     if not _is_noun(words, start) or first.plain in BODY_PAIRS | LIMBS:
         return True
     before = [word.plain for word in words[: _phrase_start(words, start)]]
-    if before and before[-1] in ('for', 'into', 'in', 'with', 'to', 'out', 'off'):
+    while before and before[-1] in ('for', 'into', 'in', 'with', 'to', 'out', 'off', 'at', 'down', 'forward'):
         before.pop()
     return not before or before[-1] in LIGHT_VERBS | SUBJECTS | {'dance'}
 
@@ -213,6 +231,8 @@ def _ignored(words: Sequence[Word], spans: Sequence[_Span], follows: str | None)
             role = 'setting' if word.plain in PREPOSITIONS - {'up', 'down', 'out'} else 'object'
         elif word.plain in PREPOSITIONS or word.plain in ('wear', 'dress', 'look'):
             role = 'setting'
+        elif not spans and word.plain in VERBS_WHEN_ALONE and not word.is_owned:
+            return None
         elif word.plain in LIGHT_VERBS and not word.is_owned:
             role = 'object'
         elif word.plain in SILENT:

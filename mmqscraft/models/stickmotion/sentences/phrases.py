@@ -18,7 +18,7 @@ _SKY = '(up )?((in|into|to|toward|at) (air|sky|ceiling)|(above|over) head)'
 _UP = f'((straight|high) )?({_SKY}|upward|up|high|overhead|aloft|skyward)'
 _PUT = '((put|place|rest|hold|keep|plant|clasp|lace|fold|have|set|bring|press|join) )?'
 _OUT = '((stretch|hold|extend|reach|put|raise|lift|spread|stick|open|throw|keep|push) (out )?)?'
-_SIT = '(sit|seat|settle|plop|perch)( down)?'
+_SIT = '(sit|seat|settle|plop|plonk|perch)( down)?'
 _SEAT = '(chair|seat|sofa|couch|bench|stool|armchair)'
 _ONWARD = '(forward|ahead|straight|back|backward|sideways|away|off|along|across|toward|closer|in circle|round|around)'
 _ROUND = '(round|around|about)'
@@ -46,13 +46,14 @@ PHRASES = {
     'stay': 'wait | pause | rest | relax | stay | remain | hold (it|pose|position)',
     'sit on the floor': f'{_SIT}( cross leg)? {_ONTO} {_FLOOR} | sit( down)? cross leg | (take|have) seat on {_FLOOR}',
     'sit': (
-        f'{_SIT} | (take|have|grab) seat | (lower|sink|drop|slump|collapse|flop|ease|fall)( down)? (in|{_ONTO}) {_SEAT}'
+        f'((remain|stay) )?{_SIT} | sit up (straight|tall) | (take|have|grab) seat'
+        f' | (lower|sink|drop|slump|collapse|flop|ease|fall)( down)? (in|{_ONTO}) {_SEAT}'
     ),
     'kneel on both knees': f'((kneel|{_GET})( down)? )?{_ONTO} knees',
     'kneel': f'((kneel|{_GET})( down)? )?{_ONTO} knee | kneel( down)? | take knee | genuflect | propose',
     'lie down': (
         'lie( back)?( down)?( flat)?( on back)? | recline | sleep | (go to|fall) (sleep|asleep|bed) | nap'
-        f' | (stretch out|sprawl|{_GET}( flat)?) on back | (stretch out|sprawl) on {_FLOOR}'
+        f' | (stretch out|sprawl|{_GET}( flat)?) on back | (stretch out|sprawl) on ({_FLOOR}|bed|sofa|couch)'
     ),
     'plank': '((hold|get into) )?(plank|push up position)',
     'get on all fours': f'({_GET} )?{_ONTO} all fours',
@@ -69,7 +70,7 @@ PHRASES = {
     'walk sideways': 'sidestep | side step | sidle | strafe | (shuffle|slide|edge|scoot|shift)( step)?(?= sideways)',
     'walk': (
         'walk | step | pace | hike | advance | approach | strut | cross (street|road|room|stage|floor) | shuffle'
-        rf' | tread | (go|move|head|come|travel|proceed)(?= {_ONWARD}\b)'
+        rf' | tread | make way | (go|move|head|come|travel|proceed)(?= {_ONWARD}\b)'
     ),
     'run quickly': 'sprint | dash | race | bolt | rush | charge | dart | flee',
     'run': 'run | jog | trot',
@@ -86,7 +87,7 @@ PHRASES = {
     ),
     'face the front': '(turn( back)?( round| around)? (to|toward)( face)?|face) (camera|viewer|audience|front)',
     'spin': f'(spin|whirl|rotate|revolve)( {_ROUND})? | full turn | complete turn',
-    'turn': '(quarter )?turn( to face)? | pivot | swivel | veer | face(?= sideways)',
+    'turn': '(rotate )?(quarter )?turn( to face)? | pivot | swivel | veer | face(?= sideways)',
     'pirouette': 'pirouette | twirl',
     # Exercise.
     'jumping jack': 'jump jack | star jump',
@@ -105,11 +106,11 @@ PHRASES = {
         f'(circle|rotate|windmill|roll) {_ARMS} | arm circle | (swing|move) {_ARMS}( {_ROUND})? in circle'
         f' | circle with {_ARMS}'
     ),
-    'reach up': f'reach {_UP} | reach( up)? for( something)?( on)?( (high|top))? (sky|shelf|ceiling)',
+    'reach up': f'reach {_UP} | reach( up)? for( something)?( on)?( (high|top))? (sky|star|shelf|ceiling)',
+    'lean': r'lean | (tilt|bend|tip)( (body|torso|upper body))?(?= (sideways|back|backward)\b) | arch back',
     'bend over': (
         '(bend|stoop|hunch)( (over|down|forward))?( at waist)? | lean (over|down|forward) | reach down | double over'
     ),
-    'lean': r'lean | (tilt|bend|tip)( (body|torso|upper body))?(?= (sideways|back|backward)\b) | arch back',
     'balance': '(balance|stand)( still)? on (leg|foot) | (keep )?balance',
     'lift a leg': '(lift|raise|bring|hold)( up)? (leg|knee|foot)( up)? | (leg|knee) (raise|lift)',
     'stand on tiptoe': '(stand|rise|go|get|lift)( up)? (on|onto) (tiptoe|toes) | (calf|heel) raise | raise heels',
@@ -145,7 +146,7 @@ PHRASES = {
         f'(pick|scoop|snatch){_THING} up'
         f' | (pick|lift|grab|take|collect|retrieve|fetch|get(?! (back|up|off))|gather)( up)?{_THING}'
         f' (off|from)( of)? {_FLOOR}'
-        ' | (lift|grab|retrieve)( up)? (something|object|item|box|bag|ball)'
+        ' | (lift|grab|retrieve)( up)? (something|object|item|box|crate|parcel|bag|ball)'
     ),
     'put down': (
         f'(put|set|place|lie){_THING}( back)? down(?<!lie down)(?<!lie back down)'
@@ -173,10 +174,11 @@ PHRASES = {
     'laugh': 'laugh | giggle | chuckle | laughter',
     'bow': 'bow( down)?(?! head)',
     'cheer': 'cheer | celebrate | rejoice | jump for joy',
-    'wave': 'wave( (hello|goodbye|hi|bye|farewell))? | greet | (say|bid) (hello|hi|goodbye|bye|farewell)',
+    'wave': 'wave( (hello|goodbye|hi|bye|farewell))? | greet | (say|bid|signal) (hello|hi|goodbye|bye|farewell)',
     'clap': 'clap | applaud | (round of )?applause',
     'phone': (
-        '(talk|speak|chat|be) on (phone|telephone|mobile) | (answer|hold|use) (phone|telephone) | phone call | phone'
+        '(talk|speak|chat|be) on (phone|telephone|mobile) | (answer|hold|use|pick up) (phone|telephone)'
+        ' | phone call | phone'
     ),
     'talk': 'talk | speak | chat | explain | gesture | gesticulate | argue | speech | lecture',
     'drink': 'drink | sip | gulp | swig',
@@ -231,5 +233,6 @@ OTHER_ACTIONS = (
     r'|(jump|leap|hop)( down)? (off|onto|from|into (?!air))|sit( down)? with legs'
     r'|like (?!chicken|hen|bird|soldier|boxer|baby|child|kid|dancer|athlete|gymnast|toddler|ballerina|log)\w+'
     r'|nearly|almost|zigzag|zig zag|in (square|triangle|spiral)|back kick|(side|jump) lunge|fall( over)? forward'
+    r'|turn (on(?! (spot|same|heel|leg|foot))|off|into|over)|step over|look (sideways|back|backward|behind|over|away)'
     r'|(tap|break|belly|pole|hip hop|line|square|irish|ballroom|swing|robot|folk|hula) dance'
 )

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mmqscraft.models.stickmotion.repertoire import ACTIONS, CAPTIONS, SIDED, STANDING, Action
-from mmqscraft.models.stickmotion.sentences.clauses import LIMBS, VOCABULARY, Mention, UnknownActionError, mentions_in
+from mmqscraft.models.stickmotion.sentences.clauses import (
+    LIMBS,
+    SPEEDS,
+    VOCABULARY,
+    Mention,
+    UnknownActionError,
+    mentions_in,
+)
 from mmqscraft.models.stickmotion.sentences.plan import Plan, Step
 from mmqscraft.models.stickmotion.sentences.words import SUBJECTS, Word, word_set, words_of
 
@@ -241,12 +248,14 @@ def _turning(degrees: float, way: str, speed: float, words: set[str]) -> list[St
 
 
 def _travelling(step: Step, manner: dict[str, float], way: str, is_backward: bool, words: set[str]) -> list[Step]:
+    if step.speed == 1 and step.variant in SPEEDS:  # "Hurries" is "walks quickly".
+        step = replace(step, speed=SPEEDS[step.variant])
     pace = 'quickly' if step.speed > 1 else 'slowly'
     if is_backward and step.variant != 'backward':
         own = 'backward' in step.action.variants
         step = replace(step, variant='backward') if own else replace(step, speed=-step.speed)
     elif step.speed != 1 and pace in step.action.variants and step.variant in ('', pace):
-        step = replace(step, variant=pace, speed=step.speed**0.3)  # Captured at that pace, it needs little more.
+        step = replace(step, variant=pace, speed=step.speed**0.5)  # Captured at that pace, it needs less.
     if words & {'circle', 'lap'} or 'degrees' in manner:
         degrees = manner.get('degrees', 360) * manner.get('times', manner.get('count', 1))
         seconds = step.seconds or LAP_SECONDS * degrees / 360

@@ -22,22 +22,27 @@ PREPOSITIONS = word_set(
 # After these, an action may be a noun: "takes a bow".
 LIGHT_VERBS = word_set(
     'do make take give perform go have throw land deliver execute try attempt practise practice break burst begin '
-    'start get drop hold strike finish end complete offer turn sink let keep continue show demonstrate enjoy'
+    'start get drop hold strike finish end complete offer turn sink let keep continue show demonstrate enjoy set '
+    'bang crank manage launch dip tip'
 )
 # These say nothing that a motion could show.
 FILLERS = word_set(
     'be will would can should please just now there here also still away ahead straight forward normally casually '
     'again more very really quite rather bit little way all same time row total spot place moment position pose '
-    'set rep repetition single simple body front side air high low deep deeply big small wide hard something '
+    'set rep repetition single simple body front side air high low deep deeply wide hard something '
     'first last once use pace speed other both hand arm fist finger leg foot knee hands arms fists legs feet knees '
     'ground floor motion movement exercise back backward sideways circle step lap one own together not home '
     'look smile wear dress lower land return repeat meanwhile repeatedly alternately music school work wake line '
-    'distance length path direction degree turn outside inside onward few breath rhythm beat series round'
+    'only distance length path direction degree turn outside inside onward few breath rhythm beat series round'
 )
+# These name an action of their own where the clause names no other: "then takes off his coat".
+VERBS_WHEN_ALONE = word_set('work row take make give set dip tip launch break strike show practise practice beat sink')
+PRONOUNS = word_set('he she they it i you we')
 ADJECTIVES = word_set(
     'good nice long short huge tiny great large full tall flat sharp smart firm soft light strong gentle polite proud '
-    'happy sad angry lazy easy heavy mighty hearty steady neat perfect formal casual military solemn silent calm '
-    'quiet loud warm wild sudden brief broad proper elegant confident giant crisp clean overhand overarm barefoot'
+    'big small happy sad angry lazy easy heavy mighty hearty steady neat perfect formal casual military solemn '
+    'silent calm quiet loud warm wild sudden brief broad proper elegant confident giant crisp clean overhand overarm '
+    'barefoot'
 )
 BODY_PAIRS = word_set('hands arms fists palms legs feet knees toes hips shoulders eyes ankles heels elbows')
 _UNITS = (
@@ -66,7 +71,7 @@ _IDIOMS = {
     r'°': ' degrees',
     r'\b(\d+) ?[x\N{MULTIPLICATION SIGN}](?!\w)|(?<!\w)[x\N{MULTIPLICATION SIGN}] ?(\d+)\b': r'\1\2 times',
     r'\b(instead of|rather than)\b': 'without',
-    r'\b(faster and faster|speed(s|ing)? up)\b': 'faster',
+    r'\b(faster and faster|speed(s|ing)? up|pick\w* up (speed|the pace))\b': 'faster',
     r'\bfigure (of )?(eight|8)\b': 'zigzag',
     r'\b(each|either) (?=hand|arm|fist|leg|foot|knee|side)': 'alternately ',
     r'\b(kick\w*) (left|right)\b(?! (leg|foot))': r'\1 with \2',
@@ -90,6 +95,7 @@ _IDIOMS = {
     r'\bthrice\b': '3 times',
     r'\b(a )?(couple|pair)( of)?\b|\bdouble(?! over)\b': '2',
     r'\b(a few|several|triple)\b': '3',
+    r'\bhalf a dozen\b': '6',
     r'\ba dozen\b': '12',
     r'\bhalf a minute\b': '30 seconds',
     r'\b(a|one) (whole |full )?minute\b': '60 seconds',
