@@ -2,7 +2,6 @@
 captures = dict(dataset=dict(root='data/mocap', labelled=True))
 
 stages = dict(
-    stickman=dict(config='stages/small_stickman.py', train_dataloader=captures, train_cfg=dict(max_iters=500)),
-    evaluator=dict(config='stages/small_evaluator.py', train_dataloader=captures, train_cfg=dict(max_iters=500)),
+    evaluator=dict(config='stages/small_evaluator.py', train_dataloader=captures, train_cfg=dict(max_iters=400)),
     motion=dict(config='stages/default_motion.py'),
 )

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import interp1d
 
 from mmqscraft.datasets.motions.captions import mirrored
 from mmqscraft.datasets.motions.gestures import GESTURES
@@ -15,7 +16,7 @@ from mmqscraft.datasets.motions.gltf import Character
 from mmqscraft.datasets.motions.keyframes import performed
 from mmqscraft.datasets.motions.labels import HELD_OUT, LABELS
 from mmqscraft.files import existing
-from mmqscraft.models.stickmotion.repertoire import CAPTIONS
+from mmqscraft.models.stickmotion.repertoire import CAPTIONS, Action, Kind
 from mmqscraft.poses.mocap.armature import HUMANML3D
 from mmqscraft.poses.mocap.build import mirror_image, rebuilt
 from mmqscraft.poses.mocap.captures import read_take
@@ -24,7 +25,7 @@ from mmqscraft.poses.mocap.features import to_features
 FPS = HUMANML3D.fps
 PERFORMANCES = 6
 LOOPED_SECONDS = 7
-# In training, a caption's pieces are repeated until they are this many, or rare actions would hardly be drawn.
+# In training, a caption's pieces are repeated until they are about this many, or rare actions would hardly be drawn.
 LEAST_PIECES = 40
 _GAME_FILES = ('mesh2motion/human-addon-animations.glb', 'quaternius/AnimationLibrary_Godot_Standard.gltf')
 
@@ -36,11 +37,11 @@ def library_pieces(root: Path, split: str) -> Iterator[tuple[str, np.ndarray]]:
         stretches += posed_stretches()
     pieces: dict[str, list[np.ndarray]] = defaultdict(list)
     for caption, joints in stretches:
-        pieces[caption] += _cut(to_features(joints, HUMANML3D), caption)
+        pieces[caption] += _cut(joints, CAPTIONS[caption])
         if not caption.endswith('kneel'):  # Going down, staying and rising must agree about the knee.
-            pieces[mirrored(caption)] += _cut(to_features(mirror_image(joints), HUMANML3D), caption)
+            pieces[mirrored(caption)] += _cut(mirror_image(joints), CAPTIONS[caption])
     for caption, own in pieces.items():
-        repeats = math.ceil(LEAST_PIECES / len(own)) if split == 'train' else 1
+        repeats = max(round(LEAST_PIECES / len(own)), 1) if split == 'train' else 1
         yield from ((caption, features) for features in own * repeats)
 
 
@@ -110,11 +111,12 @@ _MANNERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def _cut(features: np.ndarray, caption: str) -> list[np.ndarray]:
-    """A stretch of something that goes on gives overlapping pieces."""
-    action = CAPTIONS[caption]
+def _cut(joints: np.ndarray, action: Action) -> list[np.ndarray]:
+    """Features, as long as the model will be asked to make them. What goes on gives several pieces."""
     length = round(action.seconds * FPS) + 1
     if not action.goes_on:
-        return [features]
-    starts = range(0, max(len(features) - length, 0) + 1, length // 5)
-    return [features[start : start + length] for start in starts]
+        retimed = interp1d(np.linspace(0, 1, len(joints)), joints, axis=0)(np.linspace(0, 1, length))
+        return [to_features(retimed, HUMANML3D)]
+    features = to_features(joints, HUMANML3D)
+    stride = length if action.kind is Kind.CYCLIC else length // 2
+    return [features[start : start + length] for start in range(0, max(len(features) - length, 0) + 1, stride)]

@@ -27,7 +27,7 @@ _LAYERS = {
     'arms': ('collar', 'shoulder', 'elbow'),
 }
 
-type Sampler = Callable[[list[str], list[int]], Sequence[np.ndarray]]  # Captions and lengths to features.
+type Sampler = Callable[[list[str], list[int]], Sequence[np.ndarray]]  # Captions and lengths to reels.
 
 
 def performed(steps: Sequence[Step], posture: str, sample: Sampler, frames: int | None = None) -> np.ndarray:
@@ -35,8 +35,8 @@ def performed(steps: Sequence[Step], posture: str, sample: Sampler, frames: int 
     still = Step(ACTIONS[posture], '')
     ending = Step(ACTIONS[steps[-1].action.ends_in], '')
     wanted = [part for step in (still, ending, *steps) for part in (step, *step.layers) for _ in range(_pieces(part))]
-    features = sample([step.caption for step in wanted], [round(step.action.seconds * FPS) + 1 for step in wanted])
-    pieces = iter(reels.reels_of(features))
+    lengths = [round(step.action.seconds * FPS) + 1 for step in wanted]
+    pieces = iter(sample([step.caption for step in wanted], lengths))
     reel, closing = (reels.held(next(pieces)[OPENING], OPENING) for _ in range(2))
     previous = still
     for place, step in enumerate(steps, 1):

@@ -140,6 +140,7 @@ class Denoiser(nn.Module):
         features: Numbers in a frame.
         patch: Frames in a token.
         shortcuts: Use `ShortcutLayer`, and tell each token how far through the motion it is.
+        text_style: Add the text's mean token to the diffusion step, so that it scales and shifts each layer.
     """
 
     def __init__(
@@ -154,6 +155,7 @@ class Denoiser(nn.Module):
         stickman_width: int = 256,
         patch: int = 1,
         shortcuts: bool = False,
+        text_style: bool = False,
     ) -> None:
         super().__init__()
         self.features = features
@@ -163,6 +165,7 @@ class Denoiser(nn.Module):
         self.embedding = nn.Linear(patch * features, width - 1)
         self.positions = nn.Parameter((0.02 if shortcuts else 1) * torch.randn(math.ceil(MAX_FRAMES / patch), width))
         self.step = nn.Sequential(nn.Linear(width, step_width), nn.SiLU(), nn.Linear(step_width, step_width), nn.SiLU())
+        self.text_style = nn.Linear(text_width, step_width) if text_style else None
         layer_type = ShortcutLayer if shortcuts else Layer
         self.layers = nn.ModuleList(
             layer_type(width, heads, hidden, step_width, ConditionFusion(width, heads, text_width, stickman_width))
@@ -186,6 +189,10 @@ class Denoiser(nn.Module):
         if self.shortcuts:
             x = x + sinusoids(24 * frames[:: self.patch] / lengths[:, None], self.width, longest=24)
         step = self.step(sinusoids(steps, self.width))
+        if self.text_style is not None:
+            words, present = text.tokens
+            gist = (words * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+            step = step.index_add(0, text.rows, self.text_style(gist))
         for layer in self.layers:
             x = layer(x, valid[:, :: self.patch], step, text, stickmen)
         motion, scores = (

@@ -64,6 +64,7 @@ def sample(
         weights: dict[Group, float] = defaultdict(float)
         for (sees_text, sees_stickmen), weight in mixture.items():  # Without a condition, groups fall together.
             weights[sees_text and has_text, sees_stickmen and has_stickmen] += weight
+        weights = {group: weight for group, weight in weights.items() if weight}
         groups = tuple(weights)
         if groups not in branches:
             with_text, with_stickmen = zip(*groups, strict=True)

@@ -20,7 +20,7 @@ from mmqscraft.models.stickmotion.sentences.reading import read_plan
 from mmqscraft.models.stickmotion.stickmen import POINTS, STROKES
 from mmqscraft.models.stickmotion.timing import USUAL_SECONDS, lasting, seconds_of, staged
 from mmqscraft.poses.mocap.footing import grounded
-from mmqscraft.poses.mocap.reels import FPS, body_of
+from mmqscraft.poses.mocap.reels import FPS, body_of, reels_of, stretched
 from mmqscraft.poses.mocap.rigid import Body, finished
 from mmqscraft.poses.sketches.figure import Figure
 from mmqscraft.poses.sketches.striking import WINDOWS, Key, bend
@@ -29,6 +29,7 @@ MIN_SECONDS = 1
 MAX_SECONDS = 120  # For a network with a repertoire.
 MAX_CHARACTERS = 1000
 SUGGESTIONS = 3
+TEMPOS = (0.95, 1.05)  # Or an action that was learned from one clip would be the same each time.
 
 
 class Made(NamedTuple):
@@ -76,12 +77,13 @@ def _in_pieces(
                 steps = lasting(steps, seconds)
             except ValueError as error:
                 raise UserError(f'seconds {seconds:g}: {error}') from error
-    reel = performed(
-        steps,
-        plan.posture,
-        lambda captions, lengths: _sampled(network, captions, lengths, {}, generator),
-        None if seconds is None else round(seconds * FPS),
-    )
+
+    def sample(captions: list[str], lengths: list[int]) -> list[np.ndarray]:
+        pieces = reels_of(_sampled(network, captions, lengths, {}, generator))
+        tempos = torch.empty(len(pieces)).uniform_(*TEMPOS, generator=generator).tolist()
+        return [stretched(piece, round(len(piece) / tempo)) for piece, tempo in zip(pieces, tempos, strict=True)]
+
+    reel = performed(steps, plan.posture, sample, None if seconds is None else round(seconds * FPS))
     body, keys = bend(body_of(reel), figures)
     return Made(grounded(body, [key.frame for key in keys.values()]), keys, plan)
 

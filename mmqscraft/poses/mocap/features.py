@@ -40,7 +40,7 @@ def headings(joints: np.ndarray, armature: Armature) -> np.ndarray:
 
 def local_poses(features: np.ndarray, armature: Armature) -> np.ndarray:
     """(..., J, 3) joints, facing +z with the pelvis over the origin."""
-    others = features[..., position_block(armature)].reshape(*features.shape[:-1], -1, 3)
+    others = features[..., position_block(armature)].reshape(*features.shape[:-1], len(armature) - 1, 3)
     pelvis = features[..., None, 3:4] * np.array([0, 1, 0], features.dtype)
     return np.concatenate([pelvis, others], axis=-2)
 
