@@ -117,7 +117,8 @@ def _cycling(step: Step, piece: np.ndarray, frames: int, last: np.ndarray) -> np
     elif step.count:  # A loop is one stride, or two. A sideways stride is one step.
         strides = max(round(len(loop) * abs(step.speed) / FPS / 1.25), 1)
         frames = round(step.count * len(loop) / strides / (1 if step.variant in SIDED else 2)) + FADE
-    start = int(reels.unlikeness(loop, last).argmin()) - FADE // 2
+    nearest = int(reels.unlikeness(loop, last).argmin()) - FADE // 2
+    start = nearest if step.action.travels else int(step.phase * len(loop))
     reel = reels.repeated(loop, max(frames, LEEWAY + FADE), start)
     reel[TURN] += np.radians(step.degrees) / len(reel)
     return reel

@@ -1,6 +1,7 @@
 """From a text and stick figures to a body in motion, with any StickMotion network."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +84,7 @@ def _in_pieces(
         tempos = torch.empty(len(pieces)).uniform_(*TEMPOS, generator=generator).tolist()
         return [stretched(piece, round(len(piece) / tempo)) for piece, tempo in zip(pieces, tempos, strict=True)]
 
+    steps = [replace(step, phase=torch.rand(1, generator=generator).item()) for step in steps]
     reel = performed(steps, plan.posture, sample, None if seconds is None else round(seconds * FPS))
     body, keys = bend(body_of(reel), figures)
     return Made(grounded(body, [key.frame for key in keys.values()]), keys, plan)

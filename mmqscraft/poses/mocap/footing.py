@@ -13,9 +13,10 @@ from mmqscraft.poses.mocap.rigid import Body, fitted
 FLESH = 0.03  # Between the floor and any joint but the foot's own.
 HOVER = 0.06  # A body that stays this near the floor is meant to be on it.
 TOE_DOWN = 0.055
+TOE_FLAT = 0.04
 HEEL_DOWN = 0.075
 STILL = 0.3
-BEARING = 9  # The foot that bears the weight is taken for planted up to this speed.
+BEARING = 1.5  # The foot that bears the weight is taken for planted up to this speed.
 ON_THE_FEET = 0.3  # With the pelvis lower than this, the feet bear nothing and may drag.
 DRIFT = 0.12  # A planted foot that would have to go further takes a step.
 STEP_FRAMES = 6
@@ -36,6 +37,9 @@ def grounded(body: Body, keep: Sequence[int] = ()) -> Body:
     for side in range(2):
         _add_steps(toes[:, side], planted[:, side], planted[:, 1 - side], keep)
     goals = [_pinned(toes[:, side], planted[:, side], keep) for side in range(2)]
+    is_flat = np.maximum(toes[1:, :, 1], toes[:-1, :, 1]) < TOE_FLAT
+    borne = (planted & is_flat).any(1)
+    goals = [_lifted(goal, planted[:, side], borne, keep) for side, goal in enumerate(goals)]
     # The pelvis sinks as far as it must for both feet to reach their places.
     shortfall = np.maximum(*(_reach(joints.copy(), armature, *leg) for leg in zip(SIDES, goals, strict=True)))
     joints[..., 1] -= _envelope(shortfall.clip(0, HOVER))[:, None]
@@ -125,6 +129,15 @@ def _pinned(toe: np.ndarray, planted: np.ndarray, keep: Sequence[int]) -> np.nda
             goal[swing, 1] = np.maximum(goal[swing, 1], min(STEP_HEIGHT, stride / 2) * np.sin(phase))
     goal[:, 1] = goal[:, 1].clip(0)
     return goal
+
+
+def _lifted(toe: np.ndarray, planted: np.ndarray, borne: np.ndarray, keep: Sequence[int]) -> np.ndarray:
+    """While the body is not `borne` on a planted toe, as in a run or when lying, a free toe clears the floor."""
+    drags = np.convolve(~(borne | planted), (1, 1)) > 0
+    lift = _envelope(drags * (STEP_HEIGHT - toe[:, 1]).clip(0))
+    lift[np.convolve(planted, (1, 1)) > 0] = 0
+    lift[[*keep]] = 0
+    return toe + np.outer(lift, (0, 1, 0))
 
 
 def _reach(joints: np.ndarray, armature: Armature, side: str, goal: np.ndarray) -> np.ndarray:

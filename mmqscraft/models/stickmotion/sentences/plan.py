@@ -12,6 +12,7 @@ class Step:
     speed: How much faster than usual it is played. Below zero, it is played backwards.
     degrees: How far the person turns to their left meanwhile.
     layers: What the upper body does at the same time.
+    phase: How far into its cycle an action on the spot begins, as a share.
     """
 
     action: Action
@@ -22,6 +23,7 @@ class Step:
     speed: float = 1.0
     degrees: float = 0.0
     layers: tuple[Step, ...] = ()
+    phase: float = 0.0
 
     @property
     def caption(self) -> str:
