@@ -3,7 +3,7 @@ PYTHON ?= python3.15
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode
 
-.PHONY: demo web test lint browser install constraints
+.PHONY: demo web test lint browser install constraints motion-starter
 
 # The names reach the shell as variables, so that quotes, spaces and dollars in them stay text.
 override PHOTO := $(value PHOTO)
@@ -38,6 +38,12 @@ browser: .venv/everything
 	else $(BIN)/playwright install --no-shell chromium; fi
 
 install: .venv/everything
+
+# Trains the default motion model again. docs/motion-model.md lists its data.
+MOCAP ?= data/mocap
+motion-starter: .venv/everything
+	$(BIN)/mmqscraft train stickmotion_default --data "$(MOCAP)" --resume
+	$(BIN)/mmqscraft export work_dirs/stickmotion_default --out mmqscraft/motion_starter.safetensors
 
 # Pins the latest release of each dependency, for every platform.
 constraints: $(BIN)/uv

@@ -8,9 +8,11 @@ from transformers import CLIPConfig, CLIPModel, CLIPTokenizer
 from mmqscraft.datasets.motions.actions import performance
 from mmqscraft.datasets.motions.captions import mirrored
 from mmqscraft.datasets.motions.clips import Motions, MotionSamples
+from mmqscraft.datasets.motions.labels import HELD_OUT
 from mmqscraft.errors import UserError
 from mmqscraft.evaluation.motion_metric import MotionMetric
-from mmqscraft.models.model_file import load_motion_model
+from mmqscraft.models.model_file import MOTION_STARTER, load_motion_model
+from mmqscraft.models.stickmotion.repertoire import CAPTIONS
 from mmqscraft.poses.mocap.armature import HUMANML3D, KIT
 from mmqscraft.poses.mocap.bvh import bvh_text
 from mmqscraft.poses.mocap.features import local_poses, to_features
@@ -109,6 +111,17 @@ def test_the_small_recipe_trains_on_bvh_resumes_tests_exports_and_moves(captured
     assert 0.8 < load_motion_model(model).network.standardiser.mean[3] < 1  # The pelvis's height.
     assert mmqscraft('motion', '--model', model, '--seconds', 1, '--out', tmp_path / 'joints.npy') == 0
     assert np.load(tmp_path / 'joints.npy').shape == (20, 22, 3)
+
+
+def test_the_default_recipe_trains_on_every_caption_and_no_held_out_clip(tmp_path):
+    for archive in real_data('mocap').glob('*.tar.xz'):
+        shutil.unpack_archive(archive, tmp_path)
+    for clip in HELD_OUT:
+        next(tmp_path.rglob(f'{clip}.bvh')).unlink()
+    run = tmp_path / 'run'
+    assert mmqscraft('train', 'stickmotion_default', '--data', tmp_path, '--work-dir', run, *flags(QUICK)) == 0
+    assert {piece.name for piece in Motions(tmp_path, 'train', labelled=True).recordings} == CAPTIONS.keys()
+    assert load_motion_model(run).description == load_motion_model(MOTION_STARTER).description
 
 
 def test_two_processes_train_the_motion_recipe(captured, tmp_path):
@@ -220,3 +233,14 @@ def test_multimodality_is_the_distance_between_motions_for_one_condition(spread,
         vectors = {f'{name}_vector': vector for name in ('text', 'real', 'generated')}
         metric.process(None, [same | vectors | dict(condition=(recording, 'a person stands'))])
     assert metric.compute_metrics(metric.results)['result/MultiModality'] == pytest.approx(expected)
+
+
+def test_motions_without_stickmen_are_scored():
+    motion = to_features(performance(0)[1][:20], HUMANML3D)
+    frames = np.array([2, 10, 17])
+    metric = MotionMetric()
+    sample = dict(real=motion, generated=motion, armature=HUMANML3D, given=frames < 0, frames=frames, chosen=frames)
+    metric.process(None, [sample | dict(condition=(0, 'a person stands'))])
+    scores = metric.compute_metrics(metric.results)
+    assert 'result/StiSim' not in scores
+    assert scores['result/sliding'] == scores['real/sliding']
