@@ -20,6 +20,9 @@ LACKING = (PROJECT / 'benchmarks/sentences/development-refused.txt').read_text()
     [
         ('walks forward, turns round, then waves', 'walk, then turn right by 180 degrees, then wave right'),
         ('Before bowing, she claps.', 'clap, then bow'),
+        ('Before bowing she claps', 'clap, then bow'),
+        ('After crouching the man stands up', 'crouch, then stand'),
+        ('runs into a cartwheel', 'run, then cartwheel'),
         ('He sits down after jumping twice', 'jump 2 times, then sit'),
         ('The boxer throws two left jabs.', 'punch left 2 times'),
         ('twenty-one press-ups', 'push-up 21 times'),

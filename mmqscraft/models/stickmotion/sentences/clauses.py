@@ -203,6 +203,8 @@ def _is_action(words: Sequence[Word], start: int, stop: int) -> bool:
     if not _is_noun(words, start) or first.plain in BODY_PAIRS | LIMBS:
         return True
     before = [word.plain for word in words[: _phrase_start(words, start)]]
+    if before[-1:] == ['into']:  # "Runs into a cartwheel".
+        return True
     while before and before[-1] in ('for', 'into', 'in', 'with', 'to', 'out', 'off', 'at', 'down', 'forward'):
         before.pop()
     return not before or before[-1] in LIGHT_VERBS | SUBJECTS | {'dance'}

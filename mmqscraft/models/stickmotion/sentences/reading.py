@@ -13,10 +13,11 @@ from mmqscraft.models.stickmotion.sentences.clauses import (
     mentions_in,
 )
 from mmqscraft.models.stickmotion.sentences.plan import Plan, Step
-from mmqscraft.models.stickmotion.sentences.words import SUBJECTS, Word, word_set, words_of
+from mmqscraft.models.stickmotion.sentences.words import PRONOUNS, SUBJECTS, Word, word_set, words_of
 
 LINKS = word_set(', then and but before after until while when')
 ALONGSIDE = word_set('while as')
+SUBORDINATE = word_set('before after while when')
 MOST_TIMES = 100
 MOST_ACTIONS = 200
 REPEATEDLY = 4
@@ -79,9 +80,15 @@ def _clauses(words: Sequence[Word]) -> list[_Clause]:
             if clauses[-1].words:
                 clauses.append(_Clause())
             clauses[-1].links.add(word.plain)
+        elif _may_be_subject(word) and clauses[-1].words and clauses[-1].links & SUBORDINATE:
+            clauses.append(_Clause({','}, [word]))  # "After bowing she sits" lacks its comma.
         else:
             clauses[-1].words.append(word)
     return [clause for clause in clauses if clause.words]
+
+
+def _may_be_subject(word: Word) -> bool:
+    return word.plain in PRONOUNS - {'it', 'you'} or (word.plain in SUBJECTS and word.is_owned)
 
 
 def _groups(clauses: Sequence[_Clause]) -> tuple[list[_Group], list[str]]:
