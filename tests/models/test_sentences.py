@@ -22,6 +22,8 @@ LACKING = (PROJECT / 'benchmarks/sentences/development-refused.txt').read_text()
         ('Before bowing, she claps.', 'clap, then bow'),
         ('Before bowing she claps', 'clap, then bow'),
         ('After crouching the man stands up', 'crouch, then stand'),
+        ('after punching the man she bows', 'punch right, then bow'),
+        ('After waving, she bows.', 'wave right, then bow'),
         ('runs into a cartwheel', 'run, then cartwheel'),
         ('He sits down after jumping twice', 'jump 2 times, then sit'),
         ('The boxer throws two left jabs.', 'punch left 2 times'),

@@ -80,15 +80,17 @@ def _clauses(words: Sequence[Word]) -> list[_Clause]:
             if clauses[-1].words:
                 clauses.append(_Clause())
             clauses[-1].links.add(word.plain)
-        elif _may_be_subject(word) and clauses[-1].words and clauses[-1].links & SUBORDINATE:
+        elif _may_be_subject(word, following) and clauses[-1].words and clauses[-1].links & SUBORDINATE:
             clauses.append(_Clause({','}, [word]))  # "After bowing she sits" lacks its comma.
         else:
             clauses[-1].words.append(word)
     return [clause for clause in clauses if clause.words]
 
 
-def _may_be_subject(word: Word) -> bool:
-    return word.plain in PRONOUNS - {'it', 'you'} or (word.plain in SUBJECTS and word.is_owned)
+def _may_be_subject(word: Word, following: Word | None) -> bool:
+    if word.plain in SUBJECTS and word.is_owned:
+        return following is not None and following.plain not in SUBJECTS  # Else it is an object.
+    return word.plain in PRONOUNS - {'it', 'you'}
 
 
 def _groups(clauses: Sequence[_Clause]) -> tuple[list[_Group], list[str]]:
@@ -130,6 +132,7 @@ def _groups(clauses: Sequence[_Clause]) -> tuple[list[_Group], list[str]]:
         is_participle = clause.links == {','} and last and (first.is_simultaneous, dangles).count(True) == 1
         is_participle = is_participle and any(_is_light(mention) for mention in (first, last))
         dangles = opens and first.is_simultaneous and (plain[0] == 'with' or clause.words[0].written.endswith('ing'))
+        dangles = dangles and not clause.links & {'before', 'after'}
         first.is_simultaneous = bool(
             opening & ALONGSIDE or (not opens and (clause.links & ALONGSIDE or is_participle)) or 'meanwhile' in plain
         )
