@@ -15,7 +15,9 @@ def test_the_demo_shows_a_full_turn(tmp_path, detector):
     animation = read_video(tmp_path / 'animation.mp4')[0]
     assert animation.shape == (150, 512, 512, 3)
     assert l1(animation[0], animation[60]) > 0.005
-    sides = np.array([detector.first_person(frame)[SHOULDERS, 0] for frame in animation[[50, 102, 149]]])
+    # The detector takes a back for a front in one frame of ten, so each moment is the median of five.
+    moments = [animation[start : start + 5] for start in (48, 100, 145)]
+    sides = np.median([[detector.first_person(frame)[SHOULDERS, 0] for frame in each] for each in moments], axis=1)
     assert (sides[:, 0] > sides[:, 1]).tolist() == [True, False, True]  # She turns her back, and comes round.
 
 

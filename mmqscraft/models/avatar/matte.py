@@ -46,6 +46,8 @@ def matte_of(image: np.ndarray, mask: np.ndarray, hair: np.ndarray, scale: float
     opacity = mask.astype(np.float32)
     opacity[band] = alpha
     unmixed = (own - (1 - alpha[:, None]) * far) / alpha[:, None].clip(0.05)
+    # With too low an opacity, it would overshoot into the background's opposite colour.
+    unmixed = unmixed.clip(np.minimum(own, near), np.maximum(own, near))
     colours = np.where((signed > 0)[..., None], pixels, person)
     colours[band] = near + ((alpha[:, None] - 0.4) / 0.5).clip(0, 1) * (unmixed - near)
     return Matte(opacity, colours.round().clip(0, 255).astype(np.uint8))
