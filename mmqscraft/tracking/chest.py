@@ -15,7 +15,7 @@ CHEST = np.array([(0, -0.06), (0.16, -0.1), (0.2, -0.27), (0.6, -0.1), (0.6, 0.4
 LEASH = 0.12  # How far from the network's shoulders they may stray.
 NOISE = 5.0  # Levels. A pixel that differs by much more is a hand, hair or the background.
 STEADINESS = 300.0  # Against moves that the picture leaves open, such as one along an edge.
-STEPS = 8
+STEPS = 6
 LEAST_AGREEMENT = 0.3
 LETTING_GO = 0.8  # What is left of the correction after each frame that is no close-up.
 

@@ -10,6 +10,7 @@ from mmqscraft.poses.skeleton import is_close_up
 from mmqscraft.tracking.detectors.base import Detection, PoseDetector, distinct
 
 CLOSE = 0.045  # Seconds: a frame of any video at 24 a second or more.
+CLOSE_UP = 0.1  # Seconds for which one estimate of its body will do.
 # Seconds between searches for more people while someone is in view, and for anyone once nobody has been for a while.
 SEARCH_WHILE_TRACKING = 1.0
 SEARCH_WHILE_EMPTY = 0.2
@@ -22,8 +23,8 @@ CUT_RATIO = 4
 def detect_crowds(
     frames: Iterable[Frame], detector: PoseDetector, sparing: bool = False
 ) -> Iterator[tuple[Frame, list[Landmarks]]]:
-    """With `sparing`, one body serves two frames of a close-up, for callers who follow its face and chest closely."""
-    for frame, people in detections(frames, detector, lambda people: sparing and are_close_ups(people)):
+    """With `sparing`, one body serves several frames of a close-up, whose face and chest the caller follows."""
+    for frame, people in detections(frames, detector, lambda people: sparing and are_close_ups(people), CLOSE_UP):
         yield frame, [{'keypoints': person.pose, **person.extras} for person in people]
 
 
@@ -32,17 +33,20 @@ def are_close_ups(people: list[Detection]) -> bool:
 
 
 def detections(
-    frames: Iterable[Frame], detector: PoseDetector, is_spared: Callable[[list[Detection]], bool]
+    frames: Iterable[Frame], detector: PoseDetector, is_spared: Callable[[list[Detection]], bool], seconds: float = 0
 ) -> Iterator[tuple[Frame, list[Detection]]]:
-    """One estimate serves two frames, if `is_spared` says so of the people in the frame before."""
+    """One estimate serves each two frames that start within `seconds` of it, if `is_spared` says so of the people."""
     people: list[Detection] = []
-    last_search = last_seen = -np.inf
+    last_search = last_seen = last_spared = -np.inf
     is_cut = _CutWatcher()
     for pair in _close_pairs(frames):
-        if is_spared(people):
-            estimates = [detector.estimate(pair[0][1], _regions(people))] * len(pair)
-        else:
+        if not is_spared(people):
             estimates = detector.estimate_each([image for _, image in pair], _regions(people))
+        elif len(pair) == 2 and pair[0][0] - last_spared < seconds:
+            estimates = [people] * 2
+        else:
+            estimates = [detector.estimate(pair[0][1], _regions(people))] * len(pair)
+            last_spared = pair[0][0]
         searched = False
         for (time, image), estimate in zip(pair, estimates, strict=True):
             expected = len(people)

@@ -29,6 +29,8 @@ class DetailTracker:
 
     def __call__(self, image: np.ndarray, body: Landmarks) -> Landmarks:
         """One frame of `hands`, `face`, `irises` and steadier `guesses`, in the picture's pixels as the body is."""
+        had_face = self.face.first_frame or self.face.last is not None
+        guesses = self.threads.submit(self.chest, image, body, had_face) if 'guesses' in body else None
         left, right, face = self.threads.map(lambda tracker: tracker(image, body), (*self.hands, self.face))
         if left is not None and right is not None and same_hand(left, right):
             further = int(wrist_distance(right, body, 1) > wrist_distance(left, body, 0))
@@ -37,6 +39,6 @@ class DetailTracker:
         details = {'hands': np.stack(hands), 'face': np.zeros(SHAPES['face']), 'irises': np.zeros(SHAPES['irises'])}
         if face is not None:
             details |= {'face': face[:POINTS], 'irises': face[POINTS:].reshape(SHAPES['irises'])}
-        if 'guesses' in body:
-            details['guesses'] = self.chest(image, body, face is not None)
+        if guesses is not None:
+            details['guesses'] = guesses.result()
         return details

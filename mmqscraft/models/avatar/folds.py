@@ -33,7 +33,8 @@ class Folds:
         """In place, for vertices at rest that are to be posed by `skinning`."""
         cosines = ((_bends(skinning) * self.bends).sum((1, 2)) - 1) / 2
         gone = mesh.ramp(np.arccos(cosines.clip(-1, 1)), KEPT, GONE)
-        vertices[: len(self.folds)] -= (self.nearness * gone.astype(np.float32)).max(1, keepdims=True) * self.folds
+        if gone.any():
+            vertices[: len(self.folds)] -= (self.nearness * gone.astype(np.float32)).max(1, keepdims=True) * self.folds
 
 
 def _bends(skinning: np.ndarray) -> np.ndarray:

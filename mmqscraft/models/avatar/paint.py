@@ -119,6 +119,9 @@ def paint_veil(nearest: np.ndarray, values: np.ndarray, picture: np.ndarray, out
                 texel = sample(picture, fixed(values[y, x, 0]), fixed(values[y, x, 1]))
                 if texel == CLEAR:
                     continue
+                if texel & ALPHA == ALPHA and values[y, x, 2] > 0.999:  # Most pixels hide all that is beneath.
+                    out[y, x] = joined(lit(texel, fixed(values[y, x, 3]))) | OPAQUE
+                    continue
                 texel = mixed(CLEAR, texel, fixed(values[y, x, 2]))
                 texel = lit(texel, fixed(values[y, x, 3])) & ~ALPHA | texel & ALPHA
                 out[y, x] = joined(lit(texel + mixed(apart(out[y, x]), CLEAR, alpha(texel)), ONE))

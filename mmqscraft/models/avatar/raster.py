@@ -102,13 +102,22 @@ def _bounded(low: float, high: float, slope: float, start: float) -> tuple[float
 def _interpolate(
     nearest: np.ndarray, points: np.ndarray, faces: np.ndarray, values: np.ndarray, out: np.ndarray
 ) -> None:
-    for y in range(nearest.shape[0]):
-        for x in range(nearest.shape[1]):
-            face = nearest[y, x]
-            if face >= 0:
-                a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-                b_x, b_y, c_x, c_y = slopes(points, a, b, c)
-                across, down = x + 0.5 - points[a, 0], y + 0.5 - points[a, 1]
-                of_b, of_c = b_x * across + b_y * down, c_x * across + c_y * down
-                for k in range(values.shape[1]):
-                    out[y, x, k] = (1 - of_b - of_c) * values[a, k] + of_b * values[b, k] + of_c * values[c, k]
+    height, width = nearest.shape
+    for y in range(height):
+        end = 0
+        while end < width:
+            start, face = end, nearest[y, end]
+            while end < width and nearest[y, end] == face:
+                end += 1
+            if face < 0:
+                continue
+            a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+            b_x, b_y, c_x, c_y = slopes(points, a, b, c)
+            across, down = start + 0.5 - points[a, 0], y + 0.5 - points[a, 1]
+            for k in range(values.shape[1]):
+                to_b, to_c = values[b, k] - values[a, k], values[c, k] - values[a, k]
+                step = b_x * to_b + c_x * to_c
+                value = values[a, k] + across * step + down * (b_y * to_b + c_y * to_c)
+                for x in range(np.uint64(start), np.uint64(end)):
+                    out[y, x, k] = value
+                    value += step

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmqscraft.media.photo import size_of
 from mmqscraft.poses.motion import Landmarks
-from mmqscraft.poses.skeleton import JOINT, found
+from mmqscraft.poses.skeleton import JOINT, found, is_close_up
 from mmqscraft.tracking.detectors.crops import Crop
 from mmqscraft.tracking.detectors.depth import depth_in_pixels
 from mmqscraft.tracking.detectors.networks import Network
@@ -17,6 +17,7 @@ _LANDMARKER = Network('hand_landmark_full', ['Identity', 'Identity_1', 'Identity
 _PALM = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # With the first joint of each finger.
 LEAST_VISIBILITY = 0.1
 DEPTH_SCALE = 0.75  # With it, a hand's bones best keep their lengths as it turns.
+CLOSE_UP_TRIES = 5  # Frames from one try to the next.
 SURE = 0.8  # A less confident hand gets a second try.
 
 
@@ -39,7 +40,9 @@ class HandTracker:
     def __call__(self, image: np.ndarray, body: Landmarks) -> np.ndarray | None:
         """(21, 4): x, y, z and confidence."""
         palm = _palm_of(body, self.side, size_of(image))
-        self.last = None if palm is None else self._find(image, palm)
+        # In a close-up, the body's wrists are mostly guesses with no hand at them.
+        is_skipped = is_close_up(body['keypoints']) and self.misses % CLOSE_UP_TRIES > 0
+        self.last = None if palm is None or is_skipped else self._find(image, palm)
         self.misses = self.misses + 1 if self.last is None else 0
         return self.last
 
