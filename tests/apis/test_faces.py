@@ -149,6 +149,12 @@ def test_a_talking_head_turns_the_head_of_a_full_length_photo_and_leaves_its_bod
         assert np.ptp(marks[name], axis=0).max() < 1e-4
 
 
+def test_a_driver_whose_arms_are_hidden_still_moves_the_legs(dressed):
+    motion = acted([standing(stride=stride) for stride in np.linspace(0, 0.16, 10)], fps=10)
+    motion.keypoints[:, JOINT['left_elbow'] : JOINT['left_hip']] = 0
+    assert np.ptp(marks_of(dressed, motion)['left_ankle'][:, 0]) > 0.1
+
+
 def test_a_dancer_moves_a_portraits_head_and_keeps_it_in_the_picture(portrait):
     marks = marks_of(portrait, acted([Dance(4, turning=0.2).posture(frame / 10) for frame in range(40)], fps=10))
     nose = marks['nose'][:, :2] * portrait.renderer.scale

@@ -52,7 +52,7 @@ def both(name: str) -> list[int]:
 
 def is_bust(seen: np.ndarray) -> bool:
     """Whether someone of whom these marks are seen shows only their head and shoulders."""
-    return not seen[both('elbow')].any()
+    return not seen[both('elbow') + both('knee')].any()
 
 
 def carrier(name: str) -> int:

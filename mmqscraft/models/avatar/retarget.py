@@ -56,7 +56,9 @@ def retargeted(motion: Motion, figure: Figure) -> np.ndarray:
     if marks.is_bust(shown) or figure.is_bust:
         usual = np.median(theirs, axis=0)
         usual += mesh.ramp(misfit, SAME_BUST, SAME_BUST / 2) * difference(theirs[alike], usual)
-        return bust_postures(theirs, usual, driver.rig, figure, LEEWAY * (len(motion) > 1))
+        leeway = LEEWAY * (len(motion) > 1)
+        parts = np.array_split(theirs, len(theirs) // 1000 + 1)
+        return np.concatenate([bust_postures(part, usual, driver.rig, figure, leeway) for part in parts])
     stands = bool(figure.sightings.seen[0, ANKLES].any())
     steps = stands and bool(shown[ANKLES].any())
 
