@@ -1,5 +1,5 @@
-# The paper's method at 128 px, sized for a few clips and a CPU.
+# For a CPU: 128 px, on Stable Diffusion's frozen autoencoder.
 stages = dict(
-    craft=dict(config='stages/small_craft.py'),
-    scrabble=dict(config='stages/small_scrabble.py'),
+    craft=dict(config='stages/pretrained_craft.py'),
+    scrabble=dict(config='stages/pretrained_scrabble.py'),
 )

@@ -29,12 +29,14 @@ from mmqscraft.models.layered.network import LayeredQSCraft
 from mmqscraft.models.layered.stage import LayeredStage
 from mmqscraft.models.qscraft.condition import PoseCoordinates, PoseFlow, PoseImage, PoseOnTiles, PoseVQ
 from mmqscraft.models.qscraft.craft import VQAutoencoder, VQDecoder, VQEncoder
+from mmqscraft.models.qscraft.disguise import Disguise
 from mmqscraft.models.qscraft.losses import CraftLoss
+from mmqscraft.models.qscraft.mender import Mender
 from mmqscraft.models.qscraft.network import QSCraft
 from mmqscraft.models.qscraft.quantize import Quantizer
 from mmqscraft.models.qscraft.roi import RoILoss
 from mmqscraft.models.qscraft.scrabble import Scrabble
-from mmqscraft.models.qscraft.stages import CraftStage, ScrabbleStage, SkeletonStage
+from mmqscraft.models.qscraft.stages import CraftStage, FrozenCraftStage, ScrabbleStage, SkeletonStage
 from mmqscraft.models.qscraft.transformer import BagTransformer
 from mmqscraft.models.stickmotion.denoiser import Denoiser
 from mmqscraft.models.stickmotion.encoders import PoseDecoder, StickmanEncoder, TextEncoder
@@ -48,9 +50,9 @@ from mmqscraft.tracking.detectors.topdown import MMPoseDetector
 
 SCOPE = 'mmagic'
 PARTS = (
-    (MODELS, [VQEncoder, Quantizer, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
-    (MODELS, [PoseCoordinates, PoseOnTiles, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss]),
-    (MODELS, [CraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
+    (MODELS, [VQEncoder, Quantizer, Mender, VQDecoder, VQAutoencoder, Scrabble, BagTransformer, QSCraft]),
+    (MODELS, [PoseCoordinates, PoseOnTiles, PoseImage, PoseFlow, PoseVQ, CraftLoss, RoILoss, Disguise]),
+    (MODELS, [CraftStage, FrozenCraftStage, SkeletonStage, ScrabbleStage, SavedResults]),
     (MODELS, [AvatarRenderer]),
     (MODELS, [LayeredQSCraft, LayerLoss, LayeredStage]),
     (MODELS, [StickmanEncoder, PoseDecoder, TextEncoder, Denoiser, StickMotion, MotionLoss, MotionEvaluator]),

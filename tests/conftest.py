@@ -89,7 +89,7 @@ def clips(made_once):
 def trained(clips, made_once):
     """The work folder of a tiny model that has learned to follow poses."""
     options = tiny(500, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
-    return made_once('trained', lambda folder: train(Recipe('qscraft_small', folder, clips, options)))
+    return made_once('trained', lambda folder: train(Recipe('qscraft_scratch', folder, clips, options)))
 
 
 @pytest.fixture(scope='session')

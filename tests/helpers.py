@@ -48,7 +48,7 @@ def flattened(options, prefix=''):
 
 
 def tiny(steps=4, **changes):
-    """Options that shrink `qscraft_small`."""
+    """Options that shrink `qscraft_scratch`."""
     network = dict(
         autoencoder=AUTOENCODER,
         conditioner=dict(width=48),
@@ -76,7 +76,7 @@ def flags(options):
 
 
 def write_recipe(folder, options, **more):
-    """`qscraft_small` with the options, as a recipe file of its own."""
+    """`qscraft_scratch` with the options, as a recipe file of its own."""
     stages = {name: {'config': f'stages/small_{name}.py'} for name in ('craft', 'scrabble')}
     for name, stage in stages.items():
         own = {key.removeprefix(f'stages.{name}.'): value for key, value in options.items()}

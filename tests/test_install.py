@@ -62,9 +62,9 @@ def test_the_model_index_names_files_that_ship(unpacked):
 
 
 def test_the_wheel_trains_a_shipped_recipe_outside_the_checkout(unpacked, clips, tmp_path):
-    command = sys.executable, '-m', 'mmqscraft', 'train', 'configs/qscraft_small.py', '--data', clips, *flags(tiny(1))
+    command = sys.executable, '-m', 'mmqscraft', 'train', 'configs/qscraft_scratch.py', '--data', clips, *flags(tiny(1))
     run(*command, cwd=tmp_path, env={'PYTHONPATH': str(unpacked)})
-    assert (tmp_path / 'work_dirs/qscraft_small/scrabble/final.pth').is_file()
+    assert (tmp_path / 'work_dirs/qscraft_scratch/scrabble/final.pth').is_file()
 
 
 def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training(wheel, tmp_path):
@@ -93,8 +93,8 @@ def test_the_wheel_in_an_empty_environment_animates_and_says_how_to_get_training
         assert 'standing' in server.ask('GET', '/api/poses').json
 
     for arguments in (
-        'train qscraft_small',
-        'test qscraft_small',
+        'train qscraft_scratch',
+        'test qscraft_scratch',
         'reproduce tables/small',
         'run train.py',
         'demo --train',

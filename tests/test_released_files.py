@@ -103,6 +103,7 @@ def test_a_motion_model_gives_the_same_joints(monkeypatch, name, condition):
 @pytest.mark.parametrize('name', ['paper', 'layered'])
 def test_training_resumes_from_a_checkpoint_and_ends_where_it_did(tmp_path, name):
     recipe = json.loads((FILES / 'recipes.json').read_text())[name]
+    recipe['config'] = recipe['config'].replace('qscraft_small', 'qscraft_scratch')  # The changelog's upgrade step.
     shutil.copytree(FILES / name, tmp_path / name)
     final = train(Recipe(recipe['config'], tmp_path / name, FILES, recipe['options']), resume=True)
 

@@ -51,6 +51,6 @@ def others(folder: Path) -> None:
     _report('bags, with that model', 'bags', picture, picture, '--model', model, '--out', folder / 'bags.png')
     for split in ('train', 'test'):
         command('prepare', video, '--out', folder / 'data' / split)
-    run = 'qscraft_small', '--data', folder / 'data', '--work-dir', folder / 'run', '--cfg-options'
-    _report('train qscraft_small, one step a stage', 'train', *run, 'train_cfg.max_iters=1')
+    run = 'qscraft_scratch', '--data', folder / 'data', '--work-dir', folder / 'run', '--cfg-options'
+    _report('train qscraft_scratch, one step a stage', 'train', *run, 'train_cfg.max_iters=1')
     _report('test, all measures on 10 frames', 'test', *run, 'test_dataloader.dataset.stride=1')

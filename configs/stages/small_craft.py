@@ -29,4 +29,4 @@ param_scheduler = [
 ]
 train_cfg = dict(type=ResumableLoop, max_iters=3000, val_interval=1000)
 default_hooks['checkpoint'].update(interval=500)
-work_dir = 'work_dirs/qscraft_small/craft'
+work_dir = 'work_dirs/qscraft_scratch/craft'

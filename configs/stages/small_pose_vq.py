@@ -10,4 +10,4 @@ model = dict(type=SkeletonStage, joints=joints, size=64, autoencoder=autoencoder
 train_cfg.update(max_iters=600)
 # The clips' frames are no reference for pictures of skeletons.
 val_cfg = val_dataloader = val_evaluator = test_cfg = test_dataloader = test_evaluator = None
-work_dir = 'work_dirs/qscraft_small/pose_vq'
+work_dir = 'work_dirs/qscraft_scratch/pose_vq'

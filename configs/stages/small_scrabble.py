@@ -25,7 +25,7 @@ model = dict(
     ),
     scrabble=dict(type=Scrabble),
     loss=dict(type=RoILoss, weight=5.0, radius=0.06),
-    earlier=dict(craft='work_dirs/qscraft_small/craft/final.pth'),
+    earlier=dict(craft='work_dirs/qscraft_scratch/craft/final.pth'),
     corruption=0.3,
     init_from_codebook=True,
     precision='auto',
@@ -35,4 +35,4 @@ train_dataloader.update(batch_size=8)
 auto_scale_lr = dict(base_batch_size=8)
 optim_wrapper['optimizer'].update(lr=3e-3)
 train_cfg.update(max_iters=4500)
-work_dir = 'work_dirs/qscraft_small/scrabble'
+work_dir = 'work_dirs/qscraft_scratch/scrabble'

@@ -28,7 +28,7 @@ quantized = {
     'stages.scrabble.model.network.conditioner.autoencoder': autoencoder,
 }
 rows = dict(
-    qscraft=dict(config='qscraft_small', options=small),
+    qscraft=dict(config='qscraft_scratch', options=small),
     no_roi=dict(config='ablations/no_roi', options=small),
     no_scrabble=dict(config='ablations/no_scrabble', options=small),
     pose_flow=dict(config='ablations/pose_flow', options={**small, **pictured}),

@@ -63,6 +63,7 @@ class FramePairs(PreparedClips):
         max_gap: The most frames that may lie between the two.
         flip: Mirror half of the pairs.
         zoom: Crop both frames alike, to between `1 - zoom` and 1 of their side.
+        frames_per_clip: Draw from only so many frames, spread over the clip, so that their latents can be kept.
     """
 
     def __init__(
@@ -75,11 +76,13 @@ class FramePairs(PreparedClips):
         max_gap: int | None = None,
         flip: bool = False,
         zoom: float = 0.0,
+        frames_per_clip: int | None = None,
     ) -> None:
         super().__init__(root, split, size, joints, span)
         self.max_gap = max_gap
         self.flip = flip
         self.zoom = zoom
+        self.frames_per_clip = frames_per_clip
         videos = defaultdict(list)
         for path in self.paths:
             videos[path.stem.partition('#')[0]].append(path)
@@ -107,13 +110,18 @@ class FramePairs(PreparedClips):
             sample |= {name: torch.from_numpy(image), f'{name}_pose': torch.from_numpy(self.pose(keypoints))}
         return sample
 
+    def usable_frames(self, clip: Clip) -> np.ndarray:
+        frames = self.frames_of(clip)
+        frames = frames[is_person(clip.keypoints[frames])]
+        count = min(len(frames), self.frames_per_clip or len(frames))
+        return frames[np.linspace(0, len(frames) - 1, count).round().astype(int)]
+
     def _draw_clip(self, random: np.random.Generator) -> tuple[Clip, np.ndarray]:
-        """A clip and those of its frames that show the person."""
+        """A clip and its usable frames."""
         for _ in range(1000):
             clips = self.videos[random.integers(len(self.videos))]
             clip = self.open(clips[random.integers(len(clips))])
-            frames = self.frames_of(clip)
-            if len(frames := frames[is_person(clip.keypoints[frames])]):
+            if len(frames := self.usable_frames(clip)):
                 return clip, frames
         raise UserError(f'{self.folder}: these clips have almost no frames with a person')
 

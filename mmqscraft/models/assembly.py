@@ -11,6 +11,7 @@ NETWORKS = {
     'VQEncoder': 'mmqscraft.models.qscraft.craft',
     'VQDecoder': 'mmqscraft.models.qscraft.craft',
     'Quantizer': 'mmqscraft.models.qscraft.quantize',
+    'Mender': 'mmqscraft.models.qscraft.mender',
     'BagTransformer': 'mmqscraft.models.qscraft.transformer',
     'PoseCoordinates': 'mmqscraft.models.qscraft.condition',
     'PoseOnTiles': 'mmqscraft.models.qscraft.condition',

@@ -16,24 +16,20 @@ class LPIPS(nn.Module):
     """torchvision's VGG16 from Hugging Face, with the channel weights of the `lpips` package.
 
     All are plain buffers, so that they stay out of checkpoints, optimisers and DDP.
-
-    Args:
-        depth: How many of VGG's five blocks to use. Fewer make a cheaper loss, but not the published measure.
     """
 
     mean: Tensor
     std: Tensor
 
-    def __init__(self, depth: int = len(_BLOCKS)) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.blocks = _BLOCKS[:depth]
         vgg = hub_weights(VGG16)
         channels = read_weights(str(files('lpips') / 'weights/v0.1/vgg.pth'))
         constants = {
             'mean': torch.tensor([-0.030, -0.088, -0.188])[:, None, None],
             'std': torch.tensor([0.458, 0.448, 0.450])[:, None, None],
         }
-        for index, block in enumerate(self.blocks):
+        for index, block in enumerate(_BLOCKS):
             constants[f'channels_{index}'] = channels[f'lin{index}.model.1.weight'].flatten()
             for layer in block:
                 constants[f'kernel_{layer}'] = vgg[f'features.{layer}.weight'].to(memory_format=torch.channels_last)
@@ -49,7 +45,7 @@ class LPIPS(nn.Module):
         """Each block's output, of length 1 at each pixel."""
         x = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         outputs: list[Tensor] = []
-        for block in self.blocks:
+        for block in _BLOCKS:
             x = F.max_pool2d(x, 2) if outputs else x
             for layer in block:
                 x = F.conv2d(x, self.get_buffer(f'kernel_{layer}'), self.get_buffer(f'bias_{layer}'), padding=1).relu_()

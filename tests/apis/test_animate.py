@@ -73,7 +73,7 @@ def test_the_command_keeps_the_sound_compares_and_needs_no_openmmlab(tmp_path):
     assert difference(result, read_video(tmp_path / 'new/out.mp4')[0]) < 3
     assert 0.01 < (skeleton.max(-1) > 100).mean() < 0.2
 
-    done = run(sys.executable, '-c', program, 'train', 'qscraft_small', status=1)
+    done = run(sys.executable, '-c', program, 'train', 'qscraft_scratch', status=1)
     assert done.stderr.endswith('run: pip install "mmqscraft[lite]"\n')
     assert done.stderr.count('\n') == 1
 

@@ -53,7 +53,7 @@ def test_the_voxceleb_recipe_prepares_trains_scores_and_repaints_only_the_head(t
     assert np.abs(clip.keypoints[3, :, :2] - seen).mean() < 0.01
     assert 0.4 < np.ptp(seen[:, 1]) < 0.7
 
-    options = {key: value for key, value in tiny(2).items() if 'flip' not in key and 'windowed' not in key}
+    options = {key: value for key, value in tiny(2).items() if 'flip' not in key}
     options |= {f'{split}_dataloader.num_workers': 0 for split in ('train', 'test')}
     options |= {f'stages.craft.model.{key}': None for key in ('taming', 'loss.discriminator', 'loss.gan_loss')}
     for part in ('craft.model', 'scrabble.model.network'):

@@ -39,7 +39,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(clips
 
 @pytest.mark.parametrize('stage', [[], ['--stage', 'scrabble']])
 def test_a_new_run_does_not_overwrite_an_old_one(trained, clips, capfd, stage):
-    message = refusal(capfd, 'train', 'qscraft_small', '--data', clips, '--work-dir', trained, *stage)
+    message = refusal(capfd, 'train', 'qscraft_scratch', '--data', clips, '--work-dir', trained, *stage)
     assert 'an earlier run is here. Go on with --resume' in message
 
 
@@ -49,7 +49,7 @@ SIX_STEPS = tiny(6, default_hooks=dict(checkpoint=dict(interval=2)))
 @pytest.fixture(scope='module')
 def unbroken(clips, tmp_path_factory):
     folder = tmp_path_factory.mktemp('unbroken')
-    train(Recipe('qscraft_small', folder, clips, SIX_STEPS), 'craft')
+    train(Recipe('qscraft_scratch', folder, clips, SIX_STEPS), 'craft')
     return folder
 
 
@@ -57,7 +57,7 @@ def unbroken(clips, tmp_path_factory):
 def stopped(unbroken, clips, tmp_path):
     """The command that trains in a folder with the checkpoints of steps 2 and 4."""
     shutil.copytree(unbroken / 'craft', tmp_path / 'craft', ignore=shutil.ignore_patterns('final.pth'))
-    return 'train', 'qscraft_small', '--data', clips, '--work-dir', tmp_path, *flags(SIX_STEPS)
+    return 'train', 'qscraft_scratch', '--data', clips, '--work-dir', tmp_path, *flags(SIX_STEPS)
 
 
 def ends_as(unbroken, folder):
@@ -79,7 +79,7 @@ def test_resuming_from_a_named_checkpoint_goes_on_to_the_next_stage(unbroken, st
     assert 'iter_4.pth: this is not' in refusal(capfd, *stopped, '--resume', named)
     shutil.rmtree(tmp_path / 'craft')
     assert 'say which stage' in refusal(capfd, *stopped, '--resume', shutil.copy(named, tmp_path))
-    assert 'put --resume before it' in refusal(capfd, 'train', 'qscraft_small', named)
+    assert 'put --resume before it' in refusal(capfd, 'train', 'qscraft_scratch', named)
     assert mmqscraft(*stopped, '--resume', named) == 0
     assert not (tmp_path / 'craft/iter_2.pth').exists()  # It did not start again.
     assert ends_as(unbroken, tmp_path)

@@ -34,7 +34,7 @@ def test_a_tiny_model_overfits_a_clip_through_both_stages(tmp_path):
     whole = dict(dataset=dict(split='train', span=(0, 1), stride=1))
     options = tiny(300, test_dataloader=whole, optim_wrapper=dict(optimizer=dict(lr=6e-3)))
     options |= {'stages.scrabble.model.corruption': 0.0, 'stages.scrabble.train_cfg.max_iters': 500}
-    recipe = Recipe('qscraft_small', tmp_path, tmp_path, options)
+    recipe = Recipe('qscraft_scratch', tmp_path, tmp_path, options)
     network = load_model(train(recipe)).network
     clip = ReconstructionClips(tmp_path, 'train', 32)[0]
     latents, tokens, _ = network.autoencoder.encode(to_signed(clip['frames']))
@@ -71,7 +71,7 @@ def test_each_stage_runs_under_mmagics_own_train_script(clips, tmp_path):
         options = {key.removeprefix(f'stages.{stage}.'): value for key, value in tiny().items()}
         options = {key: value for key, value in options.items() if not key.startswith('stages.')}
         forked(MAIN, *MMAGIC_TRAIN, CONFIGS / f'stages/small_{stage}.py', *flags(options | roots), cwd=tmp_path)
-    assert export(tmp_path / 'work_dirs/qscraft_small', tmp_path / 'model.safetensors').is_file()
+    assert export(tmp_path / 'work_dirs/qscraft_scratch', tmp_path / 'model.safetensors').is_file()
 
 
 def test_an_old_style_config_runs_and_resumes_under_mmagics_own_train_script(clips, tmp_path):
@@ -91,7 +91,7 @@ def test_accumulated_gradients_are_those_of_the_larger_batch(trained, clips, tmp
         model = {'earlier.craft': str(trained / 'craft/final.pth'), 'corruption': 0.0, 'loss.weight': 1.0}
         options |= {f'stages.scrabble.model.{key}': value for key, value in model.items()}
         options['stages.scrabble.optim_wrapper.optimizer'] = dict(_delete_=True, type='SGD', lr=0.1)
-        return weights_of(train(Recipe('qscraft_small', tmp_path / name, clips, options), 'scrabble'))
+        return weights_of(train(Recipe('qscraft_scratch', tmp_path / name, clips, options), 'scrabble'))
 
     large = final('large', 2, 4)
     torch.testing.assert_close(final('accumulated', 4, 2, accumulative_counts=2), large, atol=1e-5, rtol=0)
@@ -102,7 +102,7 @@ def test_the_model_file_holds_the_moving_average(trained, clips, tmp_path):
     def final(name, steps, hooks):
         options = tiny(steps, param_scheduler=None, custom_hooks=hooks)
         options['stages.scrabble.model.earlier.craft'] = str(trained / 'craft/final.pth')
-        checkpoint = train(Recipe('qscraft_small', tmp_path / name, clips, options), 'scrabble')
+        checkpoint = train(Recipe('qscraft_scratch', tmp_path / name, clips, options), 'scrabble')
         return load_model(checkpoint).network.transformer.head.weight
 
     averaged = final('averaged', 2, [dict(type='EMAHook', momentum=0.25)])
@@ -113,7 +113,7 @@ def test_mixed_precision_trains_to_about_the_same_loss(clips, tmp_path):
     losses = []
     for precision in ('fp32', 'bf16'):
         options = tiny(3, model=dict(precision=precision), default_hooks=dict(logger=dict(interval=3)))
-        train(Recipe('qscraft_small', tmp_path / precision, clips, options))
+        train(Recipe('qscraft_scratch', tmp_path / precision, clips, options))
         logs = sorted((tmp_path / precision).glob('*/*/vis_data/scalars.json'))
         losses.append([json.loads(log.read_text().splitlines()[0])['loss'] for log in logs])
     assert losses[0] != losses[1]
@@ -123,23 +123,29 @@ def test_mixed_precision_trains_to_about_the_same_loss(clips, tmp_path):
 @pytest.mark.parametrize(
     ('arguments', 'message'),
     [
-        ('train qscraft_small --data absent', 'absent/train: no prepared clips here. Run `mmqscraft prepare'),
-        ('train qscraft_small --stage scrabble', 'final.pth: no such file. Train the craft stage first'),
+        ('train qscraft_scratch --data absent', 'absent/train: no prepared clips here. Run `mmqscraft prepare'),
+        ('train qscraft_scratch --stage scrabble', 'final.pth: no such file. Train the craft stage first'),
         ('train qscraft_taichi', 'vqgan_imagenet_f16_1024.ckpt: no such file. Save the checkpoint'),
-        ('train qscraft_small --stage paint', 'there is no stage paint; there are craft, scrabble'),
-        ('train qscraft_small --cfg-options stages.paint.x=1', 'the option stages.paint.x names no stage'),
-        ('train qscraft_small --cfg-options oops', 'write KEY=VALUE'),
-        ('train qscraft_small --cfg-options model.sise=3', "unexpected keyword argument 'sise'"),
-        ('train qscraft_small --cfg-options work_dir.x=1', 'an option does not fit the craft stage'),
-        ('train qscraft_small --cfg-options train_cgf.max_iters=3', 'reads `train_cgf` there; did you mean train_cfg?'),
-        ('train qscraft_small --cfg-options stages.scrabble.train_dataloader.batchsize=3', 'did you mean batch_size?'),
-        ('train qscraft_small --cfg-options root=elsewhere', 'nothing reads `root` there'),
+        ('train qscraft_scratch --stage paint', 'there is no stage paint; there are craft, scrabble'),
+        ('train qscraft_scratch --cfg-options stages.paint.x=1', 'the option stages.paint.x names no stage'),
+        ('train qscraft_scratch --cfg-options oops', 'write KEY=VALUE'),
+        ('train qscraft_scratch --cfg-options model.sise=3', "unexpected keyword argument 'sise'"),
+        ('train qscraft_scratch --cfg-options work_dir.x=1', 'an option does not fit the craft stage'),
+        (
+            'train qscraft_scratch --cfg-options train_cgf.max_iters=3',
+            'reads `train_cgf` there; did you mean train_cfg?',
+        ),
+        (
+            'train qscraft_scratch --cfg-options stages.scrabble.train_dataloader.batchsize=3',
+            'did you mean batch_size?',
+        ),
+        ('train qscraft_scratch --cfg-options root=elsewhere', 'nothing reads `root` there'),
         ('test .', '.: has no trained_with.py; name the config'),
-        ('test qscraft_small .', 'final.pth: no such file. Train first'),
+        ('test qscraft_scratch .', 'final.pth: no such file. Train first'),
         ('train qscraft_voxceleb', "has the joints of a body, not the config's; prepare it with --faces"),
         ('train qscraft_huge', 'qscraft_huge: no such config. Those that ship are qscraft_demo'),
-        ('test qscraft_small', 'final.pth: no such file. Train first'),
-        ('test qscraft_small tiny.pth', 'tiny.pth: the weights do not fit the model'),
+        ('test qscraft_scratch', 'final.pth: no such file. Train first'),
+        ('test qscraft_scratch tiny.pth', 'tiny.pth: the weights do not fit the model'),
         ('export tiny.pth --out model.bin', 'must end in .safetensors'),
     ],
 )
@@ -153,7 +159,7 @@ def test_what_is_missing_is_named_with_how_to_get_it(clips, trained, tmp_path, c
 
 def test_the_learning_rate_scales_with_the_batch(clips, tmp_path):
     recipe = Recipe(
-        'qscraft_small', tmp_path, clips, tiny(1, param_scheduler=None, train_dataloader=dict(batch_size=6))
+        'qscraft_scratch', tmp_path, clips, tiny(1, param_scheduler=None, train_dataloader=dict(batch_size=6))
     )
     checkpoint = torch.load(train(recipe, 'craft', auto_scale_lr=True), weights_only=True)
     assert checkpoint['optimizer']['param_groups'][0]['lr'] == pytest.approx(2e-3 * 6 / 3)
@@ -168,11 +174,11 @@ def test_a_config_in_the_users_own_folder_inherits_a_shipped_stage(tmp_path):
     )
     mine = Recipe(tmp_path / 'mine.py').stage(None)
     assert mine.train_cfg.max_iters == 7
-    assert mine.to_dict()['model'] == Recipe('qscraft_small').stage('craft').to_dict()['model']
+    assert mine.to_dict()['model'] == Recipe('qscraft_scratch').stage('craft').to_dict()['model']
 
 
 def test_stage_two_trains_on_the_tokens_that_inference_sees_whatever_its_precision(trained, clips):
-    stage = MODELS.build(Recipe('qscraft_small', trained, clips, tiny()).stage('scrabble').model)
+    stage = MODELS.build(Recipe('qscraft_scratch', trained, clips, tiny()).stage('scrabble').model)
     stage.init_weights()
     batch = default_collate([FramePairs(clips, size=32)[index] for index in range(16)])
     seen = []
@@ -188,7 +194,7 @@ def test_stage_two_trains_on_the_tokens_that_inference_sees_whatever_its_precisi
 
 def test_a_stage_runs_alone(clips, tmp_path):
     assert (
-        mmqscraft('train', 'qscraft_small', '--data', clips, '--work-dir', tmp_path, '--stage=craft', *flags(tiny()))
+        mmqscraft('train', 'qscraft_scratch', '--data', clips, '--work-dir', tmp_path, '--stage=craft', *flags(tiny()))
         == 0
     )
     assert [path.relative_to(tmp_path) for path in tmp_path.rglob('*.pth')] == [Path('craft/final.pth')]

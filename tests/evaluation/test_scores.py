@@ -50,7 +50,7 @@ def test_frames_count_alike_unless_clips_are_to():
 def score(clips, trained, tmp_path):
     def scores(*arguments, **changes):
         places = '--data', clips, '--work-dir', trained, '--out', tmp_path / 'scores.json'
-        assert mmqscraft('test', 'qscraft_small', *places, *arguments, *flags(tiny(**changes))) == 0
+        assert mmqscraft('test', 'qscraft_scratch', *places, *arguments, *flags(tiny(**changes))) == 0
         return json.loads((tmp_path / 'scores.json').read_text())
 
     return scores
@@ -64,10 +64,10 @@ def test_a_trained_model_beats_the_still_and_needs_the_right_poses(score):
 
 def test_a_run_is_tested_from_its_folder_and_the_report_names_it(score, clips, trained, tmp_path):
     expected = score()
-    assert (expected['config'], expected['prepared with']) == ('qscraft_small', 'mediapipe')
+    assert (expected['config'], expected['prepared with']) == ('qscraft_scratch', 'mediapipe')
     assert expected['options']['model.precision'] == 'fp32'
     elsewhere = '--data', clips, '--work-dir', tmp_path, *flags(tiny())
-    for arguments in ([trained], ['qscraft_small', trained, *elsewhere]):
+    for arguments in ([trained], ['qscraft_scratch', trained, *elsewhere]):
         assert mmqscraft('test', *arguments, '--out', tmp_path / 'run.json') == 0
         scores = json.loads((tmp_path / 'run.json').read_text())
         assert scores['result/L1'] == expected['result/L1']
@@ -98,7 +98,7 @@ def test_another_methods_videos_are_scored_on_equal_terms(score, clips, tmp_path
         assert scores[f'result/{name}'] == scores[f'repeat/{name}']
     assert scores['method'] == '9 frames of 3 clips at 128 px, averaged over clips; detector: mediapipe, threshold 0.5'
 
-    command = 'test', 'qscraft_small', '--data', clips, '--work-dir', tmp_path, '--results', folder, *flags(tiny())
+    command = 'test', 'qscraft_scratch', '--data', clips, '--work-dir', tmp_path, '--results', folder, *flags(tiny())
     write_video(short := min(folder.iterdir()), dance(5, (64, 64)))
     assert 'has 5 frames, but the test clip has 12' in refusal(capfd, *command)
     short.unlink()

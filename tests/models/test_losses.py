@@ -54,8 +54,6 @@ def test_lpips_is_the_packages_on_timms_vgg():
     a, b = torch.rand(2, 2, 3, 48, 40) * 2 - 1
     ours = LPIPS()
     torch.testing.assert_close(ours(a, b), reference(a, b).flatten())
-    _, blocks = reference(a, b, retPerLayer=True)
-    torch.testing.assert_close(LPIPS(depth=3)(a, b), ours(a, b) - (blocks[3] + blocks[4]).flatten())
     assert not ours.state_dict()
 
 

@@ -20,6 +20,7 @@ class Condition(NamedTuple):
     tokens: Tensor  # (B, n, width)
     places: Tensor  # (B, n, 2): where in the picture each token belongs.
     on_body: Tensor | None = None  # (B, 2, l, width): where on the body the source's and the target's tiles lie.
+    origins: Tensor | None = None  # (B, l, 3): where each target tile was in the source, and how near a bone it is.
 
 
 class Conditioner(nn.Module):
@@ -65,7 +66,25 @@ class PoseOnTiles(PoseCoordinates):
 
     def forward(self, pose: Tensor, source_pose: Tensor) -> Condition:
         surroundings = torch.stack([self._surroundings(source_pose), self._surroundings(pose)], dim=1)
-        return super().forward(pose, source_pose)._replace(on_body=self.on_body(surroundings))
+        condition = super().forward(pose, source_pose)
+        return condition._replace(on_body=self.on_body(surroundings), origins=self._origins(pose, source_pose))
+
+    def _origins(self, pose: Tensor, source_pose: Tensor) -> Tensor:
+        """Each tile goes back with its nearest bone. Points are complex numbers here."""
+        shared = torch.where((pose >= 0) & (source_pose >= 0), pose, -1)
+        distance, nearest = bone_distance(shared, self.joints, self.grid).flatten(2).min(1)
+        ends = torch.tensor(bones(self.joints), device=pose.device)[nearest]
+        is_missing = shared[..., 0].gather(1, ends.flatten(1)).view_as(ends) < 0
+        ends = torch.where(is_missing, ends.flip(-1), ends).flatten(1)
+        now, before = (
+            torch.view_as_complex(each.float().contiguous()).gather(1, ends).unflatten(1, (-1, 2))
+            for each in (pose, source_pose)
+        )
+        # A bone shorter than the reach tells little about a turn.
+        turn = (before.diff() * now.diff().conj() + self.reach**2) / (now.diff().abs().square() + self.reach**2)
+        tiles = torch.view_as_complex(cell_centres(self.grid, pose.device).contiguous())
+        origins = before.mean(-1) + turn[..., 0] * (tiles - now.mean(-1))
+        return torch.cat([torch.view_as_real(origins), _nearness(distance / (1.5 * self.reach))[..., None]], dim=-1)
 
     def _surroundings(self, pose: Tensor) -> Tensor:
         """(B, l, features): how near each quarter of a tile is to each bone, and which way the near joints lie."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 
 from mmqscraft.devices import full_precision, without_tf32
 from mmqscraft.models.qscraft.quantize import Quantized, Quantizer
+
+type Attention = bool | Literal['middle']
 
 
 def _norm(channels: int) -> nn.GroupNorm:
@@ -101,7 +104,7 @@ class VQEncoder(nn.Module):
 
     Args:
         widths: Channels at each resolution, the finest first.
-        attention: Whether the coarsest resolution has self-attention.
+        attention: Whether the coarsest resolution has self-attention; with 'middle', only its last blocks have.
         patch: Fold patches of this side into channels first, which spares a small model the finest resolution.
     """
 
@@ -110,7 +113,7 @@ class VQEncoder(nn.Module):
         widths: Sequence[int] = (128, 128, 256, 256, 512),
         blocks: int = 2,
         latent_dim: int = 256,
-        attention: bool = True,
+        attention: Attention = True,
         patch: int = 1,
     ) -> None:
         super().__init__()
@@ -121,10 +124,10 @@ class VQEncoder(nn.Module):
         self.down = nn.Sequential()
         for index, width in enumerate(widths):
             coarsest = index == len(widths) - 1
-            self.down.append(level := Level(widths[max(index - 1, 0)], width, blocks, attention and coarsest))
+            self.down.append(level := Level(widths[max(index - 1, 0)], width, blocks, attention is True and coarsest))
             if not coarsest:
                 level.downsample = Downsample(width)
-        self.mid = Middle(widths[-1], attention)
+        self.mid = Middle(widths[-1], bool(attention))
         self.norm_out = _norm(widths[-1])
         self.conv_out = _conv(widths[-1], latent_dim)
 
@@ -141,19 +144,21 @@ class VQDecoder(nn.Module):
         widths: Sequence[int] = (128, 128, 256, 256, 512),
         blocks: int = 2,
         latent_dim: int = 256,
-        attention: bool = True,
+        attention: Attention = True,
         patch: int = 1,
     ) -> None:
         super().__init__()
         self.patch = patch
         self.latent_dim = latent_dim
         self.conv_in = _conv(latent_dim, widths[-1])
-        self.mid = Middle(widths[-1], attention)
+        self.mid = Middle(widths[-1], bool(attention))
         self.up = nn.ModuleList()
         for index, width in enumerate(widths):
             coarsest = index == len(widths) - 1
             self.up.append(
-                level := Level(width if coarsest else widths[index + 1], width, blocks + 1, attention and coarsest)
+                level := Level(
+                    width if coarsest else widths[index + 1], width, blocks + 1, attention is True and coarsest
+                )
             )
             if index:
                 level.upsample = Upsample(width)
@@ -173,30 +178,44 @@ def pictures_per_pass(size: int, device: torch.device) -> int:
 
 
 class VQAutoencoder(nn.Module):
-    """Square pictures to rows of tokens and back."""
+    """Square pictures to rows of tokens and back. A `mender` comes before the decoder."""
 
-    def __init__(self, encoder: VQEncoder, quantizer: Quantizer, decoder: VQDecoder) -> None:
+    def __init__(
+        self, encoder: VQEncoder, quantizer: Quantizer, decoder: VQDecoder, mender: nn.Module | None = None
+    ) -> None:
         super().__init__()
         self.encoder = encoder
         self.quantize = quantizer
+        self.mender = mender or nn.Identity()
         self.decoder = decoder
         self.quant_conv = nn.Conv2d(encoder.latent_dim, quantizer.code_dim, 1)
         self.post_quant_conv = nn.Conv2d(quantizer.code_dim, decoder.latent_dim, 1)
 
     def encode(self, images: Tensor) -> Quantized:
         """(B, 3, H, W) pixels in [-1, 1] to (B, l) tokens in reading order."""
-        latents = self.quant_conv(self.encoder(images.contiguous(memory_format=torch.channels_last)))
-        return self.quantize(latents.flatten(2).mT)
+        return self.quantize(self.latents(images))
+
+    def latents(self, images: Tensor) -> Tensor:
+        """(B, l, c), before they are quantized."""
+        return self.quant_conv(self.encoder(images.contiguous(memory_format=torch.channels_last))).flatten(2).mT
+
+    def latents_exactly(self, images: Tensor) -> Tensor:
+        """In float32, whatever the precision around it. Rounding would change the tokens."""
+        with full_precision(images.device), without_tf32():
+            return self.latents(images.float())
 
     def encode_exactly(self, images: Tensor) -> Quantized:
-        """As `encode`, in float32 whatever the precision around it. Rounding would change the tokens."""
         with full_precision(images.device), without_tf32():
-            return self.encode(images.float())
+            return self.quantize(self.latents_exactly(images))
 
     def craft(self, codes: Tensor) -> Tensor:
         """(B, l, c) code vectors to (B, 3, H, W) pixels, about in [-1, 1]."""
+        return self.decoder(self.post_quant_conv(self.mend(codes)))
+
+    def mend(self, codes: Tensor) -> Tensor:
+        """(B, l, c) to (B, c, h, w)."""
         side = math.isqrt(codes.shape[1])
-        return self.decoder(self.post_quant_conv(codes.mT.unflatten(2, (side, side))))
+        return self.mender(codes.mT.unflatten(2, (side, side)))
 
     def decode(self, tokens: Tensor) -> Tensor:
         return self.craft(self.quantize.codebook[tokens])

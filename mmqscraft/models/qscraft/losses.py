@@ -33,7 +33,6 @@ class CraftLoss(nn.Module):
         discriminator: With `gan_loss`, mmagic's `PatchDiscriminator` and `GANLoss`. Without them there is no GAN.
         gan_start: The step from which the GAN terms count.
         perceptual_window: Take LPIPS on a window of this side around a random joint, which costs much less.
-        perceptual_depth: How many of VGG's five blocks it uses.
     """
 
     def __init__(
@@ -44,12 +43,11 @@ class CraftLoss(nn.Module):
         gan_loss: Any = None,
         gan_weight: float = 0.8,
         gan_start: int = 0,
-        perceptual_depth: int = 5,
     ) -> None:
         super().__init__()
         self.perceptual_weight = perceptual_weight
         self.perceptual_window = perceptual_window
-        self.lpips = LPIPS(perceptual_depth) if perceptual_weight else None
+        self.lpips = LPIPS() if perceptual_weight else None
         self.discriminator = discriminator
         self.gan_loss = gan_loss
         self.gan_weight = gan_weight

@@ -33,6 +33,8 @@ class QSCraft(nn.Module):
             )
         if isinstance(conditioner, PoseOnTiles) and conditioner.grid != transformer.grid:
             raise ValueError(f'the conditioner needs grid={transformer.grid} to match the transformer')
+        if transformer.hints is not None and not isinstance(conditioner, PoseOnTiles):
+            raise ValueError("the transformer's hints need the conditioner PoseOnTiles")
         self.autoencoder = autoencoder
         self.conditioner = conditioner
         self.transformer = transformer

@@ -79,7 +79,7 @@ def sample(transformer: BagTransformer, source: Tensor, condition: Condition, to
     decoder = CachedDecoder(transformer, source, condition)
     tokens = source.new_empty(batch, transformer.length)
     previous = transformer.start.expand(batch, -1)
-    for index, position in enumerate(transformer.target_positions(condition).unbind(1)):
+    for index, position in enumerate(transformer.target_positions(source.expand(batch, -1), condition).unbind(1)):
         logits = F.linear(transformer.norm(decoder.step(previous + position)), head)
         if noise is not None:
             lowest = logits.topk(min(top_k, len(bag))).values[:, -1:]

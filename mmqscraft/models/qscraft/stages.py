@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 
 import torch
+import torch.nn.functional as F
 from mmengine.logging import MessageHub
 from torch import Tensor
 
 from mmqscraft.devices import full_precision
 from mmqscraft.models.qscraft.condition import PoseVQ
 from mmqscraft.models.qscraft.craft import pictures_per_pass
+from mmqscraft.models.qscraft.latents import LatentCache
 from mmqscraft.models.qscraft.network import QSCraft, to_signed
-from mmqscraft.models.qscraft.quantize import straight_through
+from mmqscraft.models.qscraft.quantize import Quantized, straight_through
 from mmqscraft.models.qscraft.scrabble import bag_mask
+from mmqscraft.models.qscraft.stable_diffusion import load_stable_diffusion
 from mmqscraft.models.qscraft.taming import load_taming
 from mmqscraft.models.qscraft.tuning import tuned
-from mmqscraft.models.qscraft.windows import window_corners, windows
 from mmqscraft.models.stage import Batch, Config, Stage, build
 from mmqscraft.poses.drawing import draw_skeleton
 from mmqscraft.weights import load_strictly, stage_weights
@@ -27,7 +29,6 @@ class CraftStage(Stage):
         size: The side of the pictures that it works on.
         scrabble: The re-quantizer of Eq. 3, or None to rebuild each frame from its own codes.
         taming: A taming-transformers VQGAN checkpoint to start from.
-        windowed_steps: In so many first steps, craft only the loss's perceptual window, not the whole picture.
     """
 
     def __init__(
@@ -35,10 +36,9 @@ class CraftStage(Stage):
         size: int,
         autoencoder: Config,
         scrabble: Config | None,
-        loss: Config,
+        loss: Config | None,
         taming: str | None = None,
         precision: str = 'fp32',
-        windowed_steps: int = 0,
     ) -> None:
         super().__init__(size, precision)
         self.autoencoder = build(autoencoder)
@@ -46,7 +46,6 @@ class CraftStage(Stage):
         self.craft_loss = build(loss)
         self.autoencoder.to(memory_format=torch.channels_last)
         self.taming = taming
-        self.windowed_steps = windowed_steps
 
     def init_weights(self) -> None:
         if self.taming is not None:
@@ -59,20 +58,11 @@ class CraftStage(Stage):
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         poses = torch.cat([batch['source_pose'], batch['target_pose']])
         real = self.pictures(torch.cat([batch['source'], batch['target']]), poses)
-        latents, tokens, vq_loss = self.autoencoder.encode(real)
-        quantizer = self.autoencoder.quantize
-        codebook = quantizer.codebook.detach()
-        patchworks = tokens if self.scrabble is None else self.scrabble.both_ways(latents, tokens, codebook)
-        codes = straight_through(latents, codebook[patchworks])
+        quantized = self.autoencoder.encode(real)
+        crafted = self.autoencoder.craft(self._patchworks(quantized))
         step = MessageHub.get_current_instance().get_info('iter', 0)
-        if step < self.windowed_steps:
-            codes, real = self._windows(codes, real, poses)
-        crafted = self.autoencoder.craft(codes)
-        return self.craft_loss(crafted, real, poses, self.autoencoder.decoder.conv_out.weight, step) | {
-            'loss_vq': vq_loss,
-            'codebook_usage': quantizer.usage(),
-            'codes_per_image': bag_mask(tokens, quantizer.num_codes).sum(1).float().mean(),
-        }
+        terms = self.craft_loss(crafted, real, poses, self.autoencoder.decoder.conv_out.weight, step)
+        return terms | self._codebook_terms(quantized)
 
     def generate(self, clip: Batch) -> tuple[Tensor, Tensor]:
         bag = self.autoencoder.encode_exactly(self.pictures(clip['source'][None], clip['source_pose'][None])).tokens
@@ -85,14 +75,55 @@ class CraftStage(Stage):
             crafted.append(self.autoencoder.decode(tokens))
         return torch.cat(crafted), bag[0]
 
-    def _windows(self, codes: Tensor, real: Tensor, poses: Tensor) -> tuple[Tensor, Tensor]:
-        """The (B, l, c) codes of a window on the person, and the pixels that they stand for."""
-        stride = self.autoencoder.encoder.stride
-        grid = self.size // stride
-        side = min(self.craft_loss.perceptual_window or self.size, self.size) // stride
-        corners = window_corners(poses, grid, side)
-        tiles = windows(codes.mT.unflatten(2, (grid, grid)), corners, side)
-        return tiles.flatten(2).mT, windows(real, stride * corners, stride * side)
+    def _patchworks(self, quantized: Quantized) -> Tensor:
+        """Each picture's (B, l, c) codes, from its partner's bag."""
+        latents, tokens, _ = quantized
+        codebook = self.autoencoder.quantize.codebook.detach()
+        if self.scrabble is not None:
+            tokens = self.scrabble.both_ways(latents, tokens, codebook)
+        return straight_through(latents, codebook[tokens])
+
+    def _codebook_terms(self, quantized: Quantized) -> dict[str, Tensor]:
+        quantizer = self.autoencoder.quantize
+        return {
+            'loss_vq': quantized.loss,
+            'codebook_usage': quantizer.usage(),
+            'codes_per_image': bag_mask(quantized.tokens, quantizer.num_codes).sum(1).float().mean(),
+        }
+
+
+class FrozenCraftStage(CraftStage):
+    """Stage 1 on a pretrained E and G that stay frozen. The codebook and the mender learn, on latents, not pixels.
+
+    Args:
+        stable_diffusion: The Hugging Face repository of Stable Diffusion's autoencoder.
+        cache: A folder in which to keep each picture's latents.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        autoencoder: Config,
+        scrabble: Config | None,
+        stable_diffusion: str,
+        cache: str,
+        precision: str = 'fp32',
+    ) -> None:
+        super().__init__(size, autoencoder, scrabble, None, precision=precision)
+        self.autoencoder.requires_grad_(False)
+        self.autoencoder.quantize.requires_grad_(True)
+        self.autoencoder.mender.requires_grad_(True)
+        self.stable_diffusion = stable_diffusion
+        self.latents = LatentCache(self.autoencoder, cache)
+
+    def init_weights(self) -> None:
+        load_stable_diffusion(self.autoencoder, self.stable_diffusion)
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        pictures = self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
+        quantized = self.autoencoder.quantize(self.latents(pictures))
+        mended = self.autoencoder.mend(self._patchworks(quantized)).flatten(2).mT
+        return {'loss_latents': F.mse_loss(mended.float(), quantized.latents)} | self._codebook_terms(quantized)
 
 
 class SkeletonStage(CraftStage):
@@ -118,6 +149,8 @@ class ScrabbleStage(Stage):
             It makes the model lean on the pose, and forgive its own mistakes.
         init_from_codebook: Start the token embeddings from stage 1's code vectors.
         top_k: Sample each token from this many of the likeliest in validation and tests; 1 is greedy.
+        cache: A folder in which to keep each picture's latents, for data that repeats its pictures exactly.
+        disguise: Varies the latents, in the place of varying those pictures.
     """
 
     def __init__(
@@ -130,6 +163,8 @@ class ScrabbleStage(Stage):
         init_from_codebook: bool = False,
         top_k: int = 1,
         precision: str = 'fp32',
+        cache: str | None = None,
+        disguise: Config | None = None,
     ) -> None:
         built: QSCraft = build(network)
         super().__init__(built.size, precision)
@@ -138,10 +173,12 @@ class ScrabbleStage(Stage):
         self.network.autoencoder.requires_grad_(False).to(memory_format=torch.channels_last)
         self.scrabble = build(scrabble)
         self.roi_loss = build(loss)
+        self.disguise = build(disguise)
         self.earlier = earlier or {}
         self.init_from_codebook = init_from_codebook
         self.corruption = corruption
         self.top_k = top_k
+        self.latents = built.autoencoder.latents_exactly if cache is None else LatentCache(built.autoencoder, cache)
 
     def init_weights(self) -> None:
         frozen = {'craft': self.network.autoencoder}
@@ -156,15 +193,19 @@ class ScrabbleStage(Stage):
         autoencoder = self.network.autoencoder.eval()
         pictures = self.at_own_size(to_signed(torch.cat([batch['source'], batch['target']])))
         parts = pictures.split(pictures_per_pass(self.size, pictures.device))
-        encoded = [autoencoder.encode_exactly(part)[:2] for part in parts]
-        latents, tokens = map(torch.cat, zip(*encoded, strict=True))
+        latents = torch.cat([self.latents(part) for part in parts]).unflatten(0, (2, -1))
+        poses = torch.stack([batch['source_pose'], batch['target_pose']])
+        if self.disguise is not None:
+            latents, poses = self.disguise(latents, poses)
+        latents, tokens, _ = autoencoder.quantize(latents.flatten(0, 1))
         source, target = tokens.chunk(2)
         if self.scrabble is not None:
             target = self.scrabble(latents.chunk(2)[1], source, autoencoder.quantize.codebook)
-        condition = self.network.conditioner(batch['target_pose'], batch['source_pose'])
+        source_pose, pose = poses
+        condition = self.network.conditioner(pose, source_pose)
         logits = self.network.transformer(source, condition, self._corrupted(target, source))
         return {
-            'loss_tokens': self.roi_loss(logits, target, batch['target_pose'], self.network.joints),
+            'loss_tokens': self.roi_loss(logits, target, pose, self.network.joints),
             'accuracy': (logits.argmax(-1) == target).float().mean(),
         }
 

@@ -69,6 +69,8 @@ class BagTransformer(nn.Module):
         bag: Allow only the source's codes (Eq. 7).
         rotary: Add to the learned positions a rotary code of each token's place in the picture. Tiles then
             attend to the joints near them from the first step, which a short run has no time to learn.
+        hints: Show each target tile the source's codes at its own place and at its origin, which the conditioner
+            must give. With few clips, a model would otherwise learn their scenes by heart, and not to copy.
     """
 
     def __init__(
@@ -82,6 +84,7 @@ class BagTransformer(nn.Module):
         dropout: float = 0.1,
         bag: bool = True,
         rotary: bool = False,
+        hints: bool = False,
     ) -> None:
         super().__init__()
         self.num_codes = num_codes
@@ -99,11 +102,14 @@ class BagTransformer(nn.Module):
         self.blocks = cast(Sequence[Block], nn.ModuleList(Block(width, heads, dropout) for _ in range(layers)))
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, num_codes, bias=False)
+        self.hints = nn.Linear(2 * width, width, bias=False) if hints else None
         for name, parameter in self.named_parameters():
             if name.endswith('bias'):
                 nn.init.zeros_(parameter)
             elif 'norm' not in name:
                 nn.init.normal_(parameter, std=0.02)
+        if self.hints is not None:
+            self.hints.weight.data += torch.eye(width).repeat(1, 2)
         if rotary:  # Equal query and key biases make attention fall with distance, more steeply in each head.
             for block in self.blocks:
                 block.qkv.bias.data.view(3, heads, -1)[:2] = torch.linspace(0.8, 1.8, heads)[:, None]
@@ -111,7 +117,7 @@ class BagTransformer(nn.Module):
     def forward(self, source: Tensor, condition: Condition, target: Tensor) -> Tensor:
         """(B, l) source and target tokens to (B, l, num_codes) logits; row j depends on target[:j] alone."""
         earlier = torch.cat([self.start.expand(len(target), 1, -1), self.target_embedding(target[:, :-1])], dim=1)
-        x = torch.cat([self.embed_prefix(source, condition), earlier + self.target_positions(condition)], dim=1)
+        x = torch.cat([self.embed_prefix(source, condition), earlier + self.target_positions(source, condition)], dim=1)
         x = self.dropout(x)
         turns = self.turns(condition)
         for block in self.blocks:
@@ -128,10 +134,18 @@ class BagTransformer(nn.Module):
             tiles = tiles + condition.on_body[:, 0]
         return torch.cat([tiles, condition.tokens.float()], dim=1) + self.positions[: self.prefix_length]
 
-    def target_positions(self, condition: Condition) -> Tensor:
+    def target_positions(self, source: Tensor, condition: Condition) -> Tensor:
         """(B or 1, l, width): the position of the tile that each target token predicts."""
         positions = self.positions[None, self.prefix_length :]
-        return positions if condition.on_body is None else positions + condition.on_body[:, 1]
+        if condition.on_body is not None:
+            positions = positions + condition.on_body[:, 1]
+        if self.hints is not None and condition.origins is not None:
+            tiles = self.source_embedding(source)
+            picture = tiles.mT.unflatten(2, (self.grid, self.grid))
+            places, nearness = condition.origins.split(2, dim=-1)
+            moved = F.grid_sample(picture, 2 * places[:, None] - 1, align_corners=False)[:, :, 0].mT
+            positions = positions + self.hints(torch.cat([tiles, nearness * moved], dim=-1))
+        return positions
 
     def allowed(self, source: Tensor) -> Tensor:
         """(B, num_codes): the codes that Eq. 7 leaves."""
