@@ -203,7 +203,8 @@ def test_frames_are_not_kept(avatar, dressed):
         held = [tracemalloc.get_traced_memory()[0] for _ in islice(made, 39)]
     finally:
         tracemalloc.stop()
-    assert held[-1] - held[5] < 2 * dressed.plate.nbytes
+    # Any one reading may include a frame that another thread is drawing.
+    assert min(held[-10:]) - min(held[5:15]) < 2 * dressed.plate.nbytes
 
 
 def test_flat_keypoint_files_stand_in_for_the_detector(shots, tmp_path):

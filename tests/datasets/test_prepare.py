@@ -107,10 +107,12 @@ def test_a_folder_without_videos_is_refused(tmp_path, capfd):
 
 
 def test_a_killed_worker_ends_the_run_with_one_line(videos, tmp_path, capfd):
+    others = set(multiprocessing.active_children())  # An earlier test's loader may still have some.
+
     def kill_a_worker():
-        while not (workers := multiprocessing.active_children()):
+        while not (workers := set(multiprocessing.active_children()) - others):
             time.sleep(0.01)
-        workers[0].kill()
+        workers.pop().kill()
 
     Thread(target=kill_a_worker, daemon=True).start()
     assert 'a worker was killed' in refusal(capfd, 'prepare', videos, '--out', tmp_path / 'data', '--workers', 2)
