@@ -160,9 +160,9 @@ def hub_file(repository: str, name: str) -> str:
         raise hub_error(repository, error) from error
 
 
-def hub_weights(repository: str) -> dict[str, Tensor]:
+def hub_weights(repository: str, name: str = 'model.safetensors') -> dict[str, Tensor]:
     try:
-        return load_file(hub_file(repository, 'model.safetensors'))
+        return load_file(hub_file(repository, name))
     except (OSError, SafetensorError) as error:
         raise hub_error(repository, error) from error
 

@@ -2,10 +2,8 @@
 
 import re
 
-from safetensors.torch import load_file
-
 from mmqscraft.models.qscraft.craft import VQAutoencoder
-from mmqscraft.weights import hub_file, load_strictly
+from mmqscraft.weights import hub_weights, load_strictly
 
 # From diffusers' names to taming's.
 _RENAMED = {
@@ -27,7 +25,7 @@ _RENAMED = {
 
 def load_stable_diffusion(autoencoder: VQAutoencoder, repository: str) -> None:
     """From Hugging Face. The codebook and the mender stay as they are."""
-    weights = load_file(hub_file(repository, 'diffusion_pytorch_model.safetensors'))
+    weights = hub_weights(repository, 'diffusion_pytorch_model.safetensors')
     ours = {
         name: weight for name, weight in autoencoder.state_dict().items() if name.startswith(('quantize', 'mender'))
     }
